@@ -111,6 +111,7 @@ FORMATS = [
     *("%y-%m", "%y/%m", "%Y. %m.", "T{q} %Y", "%Y-T{q}", "Qtr {q} %Y", "%Y年{q}季度"),
     *("%B %dth, %Y", "%d-%b-%y 07.30.00.000000 AM"),
     *("%Y-%m-%d", "%y%m%d", "%Y%m%d", "%d%m%Y", "%d/%m/%Y", "%m/%d/%y", "%d%b%Y", "%Y_%m_%d"),
+    *("%d%m%y", "%m%d%y", "%m%d%Y"),
     *("%a, %d %b %Y", "%B %d, %Y", "%Y年%m月%d日", "%Y%m%dT070000", "%Y%m%d070000"),
     *("%Y-%m-%dT07:00+08:00", "%Y-%m-%d 23:30:00 EST", "%m/%d/%Y 11:30 PM"),
 ]
@@ -138,6 +139,24 @@ def test_a_date_in_any_spelling_is_set_aside_and_serves_as_a_period(held, spelli
     quarters = sorted({f"{day.year}-Q{(day.month + 2) // 3}" for day in DAYS})
     assert bins.stability["group"].to_list() == ["out_of_time", *quarters]
     assert bins.outcome.held_out == sum(day.year == 2021 for day in DAYS)
+
+
+@pytest.mark.parametrize("spelling", ["%y%m%d", "%d%m%y", "%m%d%y", "%d%m%Y", "%m%d%Y"])
+@pytest.mark.parametrize("first", [1996, 2002, 2011, 2022])
+@pytest.mark.parametrize("step", ["1d", "1mo"])
+def test_digits_are_read_in_the_order_in_which_they_were_written(spelling, first, step):
+    days = pl.date_range(date(first, 1, 1), date(first + 2, 12, 31), step, eager=True)
+    days = days.gather(np.arange(N) % len(days))
+    data = table(opened=days.dt.to_string(spelling).cast(pl.Int64))
+    periods = rc.fit_bins(data, "y", period="opened").stability
+    assert_frame_equal(periods, rc.fit_bins(table(opened=days), "y", period="opened").stability)
+
+
+def test_digits_whose_order_is_open_are_not_guessed():
+    data = table(open_dt=np.array([10_324, 20_524, 110_424, 120_724])[X % 4])
+    assert rc.fit_bins(data, "y", period="open_dt").stability.height == 4
+    with pytest.raises(rc.RiskcutError, match="not dates"):
+        rc.fit_bins(data, "y", period="open_dt", out_of_time="2024-06-01")
 
 
 @pytest.mark.parametrize("name", ["issue_d", "dateOfBirth", "OPEN_DT", "申请日期"])
@@ -204,6 +223,10 @@ def clean(rng, n):
         "heavy tail": rng.pareto(2.5, n),
         "two heavy tails": rng.standard_t(3, n),
         "signed": (rng.normal(size=n) * 8).round(),
+        "direction": rng.integers(-1, 2, n),
+        "opinion": rng.integers(-2, 3, n),
+        "index": rng.integers(10_100, 11_300, n),
+        "rupiah": rng.integers(100, 900, n) * 10_000_000,
         "rating": rng.integers(1, 6, n),
         "term": rng.choice([36, 60, 360], n),
         "limit": rng.choice([1_000, 2_000, 3_000, 5_000, 10_000, 25_000], n),
@@ -254,6 +277,8 @@ CLEAN = clean(np.random.default_rng(1), N)
         (RNG.normal(680, 60, N).clip(300, 850).round(), [0, 999]),
         (CLEAN["count"], [96, 98]),
         (CLEAN["count"], [-9]),
+        (CLEAN["count"], [-1]),
+        (CLEAN["count"].clip(0, 2), [-1]),
         (CLEAN["rating"], [9]),
         (CLEAN["rating"], [-1]),
         (CLEAN["year"], [1900, 9999]),
@@ -355,6 +380,8 @@ def test_an_identifier_with_several_rows_each_is_set_aside(held, name, spelling)
         ("borrower", "B{}", 500, 6),
         ("account", "{}", 500, 6),
         ("last_name", "Name {}", 500, 6),
+        ("ref", "4400{}913", 500, 6),
+        ("ref", "+44 (20) 7946-{}", 500, 12),
     ],
 )
 def test_a_few_people_are_no_category(name, spelling, people, each):

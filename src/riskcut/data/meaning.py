@@ -46,6 +46,8 @@ _LAYOUTS = {
     "ddmmyyyy": FEWEST_VALUES,
     "mmddyyyy": FEWEST_VALUES,
     "yymmdd": FEWEST_VALUES,
+    "ddmmyy": FEWEST_VALUES,
+    "mmddyy": FEWEST_VALUES,
 }
 # A look at so many levels spares most columns of words the rest.
 _LEVELS_TRIED = 20
@@ -70,21 +72,54 @@ def dates_of_numbers(name: str, values: Numbers, is_period: bool = False) -> Day
     """The days that distinct, ascending numbers stand for, if they are dates at all.
 
     20240131, 2024.01 and 930705 show it themselves. A count of days or seconds needs a date's name.
+    Periods get no days while the order of day and month is open, so each value is its own period.
     """
     if not len(values):
         return None
     named = bool(_DATE_NAME.search(name)) and not _NOT_DATE_NAME.search(name)
+    readings: list[Days] = []
     if (digits := _as_digits(values)) is not None:
         for layout, fewest in _LAYOUTS.items():
             enough = len(values) >= fewest or named or (is_period and fewest < FEWEST_VALUES)
-            # The middle value alone rules out most columns, at little cost.
-            if enough and _fits(*_parts(int(digits[len(digits) // 2]), layout)):
-                year, month, day = _parts(digits, layout)
-                if (valid := _fits(year, month, day)).mean() >= _MOSTLY:
-                    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-                    days = months.astype("datetime64[D]") + (day - 1)
-                    return np.where(valid, days, np.datetime64("NaT", "D"))
-    return _counted_from_zero(values) if named else None
+            if enough and (days := _read_digits(digits, layout)) is not None:
+                if fewest < FEWEST_VALUES:
+                    return days
+                readings.append(days)
+    if not readings:
+        return _counted_from_zero(values) if named else None
+    best, *others = sorted(readings, key=_oddness)
+    rivals = (days for days in others if _oddness(days) == _oddness(best))
+    is_open = any(not np.array_equal(days, best, equal_nan=True) for days in rivals)
+    return None if is_period and is_open else best
+
+
+def _read_digits(digits: Ints, layout: str) -> Days | None:
+    """The days that the digits spell in this layout, if most of them spell one."""
+    # The middle value alone rules out most columns, at little cost.
+    if not _fits(*_parts(int(digits[len(digits) // 2]), layout)):
+        return None
+    year, month, day = _parts(digits, layout)
+    if (valid := _fits(year, month, day)).mean() < _MOSTLY:
+        return None
+    # Any two digits can be a year, so a run of amounts or day numbers, such as 21,550 to 22,549,
+    # fits these layouts too. Real dates have several values in each year, or spread far wider.
+    is_run = np.ptp(year[valid]) > min(len(digits) / 4, 50) and np.ptp(digits[valid]) < 60_000
+    if is_run and layout in ("ddmmyy", "mmddyy"):
+        return None
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    return np.where(valid, months.astype("datetime64[D]") + (day - 1), np.datetime64("NaT", "D"))
+
+
+def _oddness(days: Days) -> tuple[int, bool, int]:
+    """Ranks the readings of the same digits, with the likeliest lowest.
+
+    A wrong one leaves values unread, scatters a run of month starts, or takes the days of the
+    month for as many different years.
+    """
+    read = days[~np.isnat(days)]
+    are_month_starts = len(read) > 12 and bool((read == read.astype("datetime64[M]")).all())
+    years = np.unique(read.astype("datetime64[Y]"))
+    return len(days) - len(read), not are_month_starts, len(years)
 
 
 def _as_digits(values: Numbers) -> Ints | None:
@@ -172,10 +207,12 @@ _ID_NAME = re.compile(
 _HOLDER_ID = re.compile(rf"(?i)({_HOLDERS})[\W_]?id$")
 # Ranks and places may all differ, and still say more than who a row is.
 _NOT_ID_NAME = re.compile(r"(?i)rank|percentile|quantile|position|排名|zip|post(al|.?code)|邮编")
-_E_MAIL, _HASH = re.compile(r"\S+@\S+\.\w+"), re.compile("[0-9a-fA-F-]{32,}")
+_LONG_CODE_DIGITS = 10
+_E_MAIL = re.compile(r"\S+@\S+\.\w+")
+# A hash, or an account's or a telephone's number.
+_LONG_CODE = re.compile(rf"[0-9a-fA-F-]{{32,}}|\D*(\d[ ()-]*){{{_LONG_CODE_DIGITS},}}")
 # A measurement that should show this many repeats shows none once in a thousand times.
 _TELLING_REPEATS = 7
-_LONG_CODE_DIGITS = 10
 # A value that so many rows share can tell something of their risk.
 _TELLING_ROWS = 30
 
@@ -200,7 +237,7 @@ def why_text_identifier(name: str, levels: Sequence[str], rows: Ints) -> str | N
     if len(levels) < FEWEST_VALUES or _NOT_ID_NAME.search(name):
         return None
     personal = _many_match(_E_MAIL, levels) or bool(_HOLDER_ID.search(name))
-    hinted = personal or is_named_as_identifier(name) or _many_match(_HASH, levels)
+    hinted = personal or is_named_as_identifier(name) or _many_match(_LONG_CODE, levels)
     # Employers and towns have a long tail too, but many rows are in several common ones.
     common = np.sort(rows[rows >= _TELLING_ROWS])[:-1]
     if not hinted and common.sum() > rows.sum() / 4:
@@ -222,7 +259,8 @@ def why_number_identifier(
     is_whole = len(values) and np.isfinite(ends).all() and not (values % 1).any()
     if not is_whole or _NOT_ID_NAME.search(name):
         return None
-    if is_named_as_identifier(name):
+    # Long amounts that repeat are round, and account numbers are not.
+    if is_named_as_identifier(name) or (_long_codes(ends) and (values % 10).any()):
         n_values = len(values) * rows[0] / their_rows
         return _by_repeats(n_values, rows[0], hinted=True, personal=bool(_HOLDER_ID.search(name)))
     repeats = their_rows - len(values)
@@ -260,12 +298,19 @@ def code_slots(histogram: Histogram, given_cuts: Sequence[float] = ()) -> list[i
     low, high, sizes = histogram.low, histogram.high, histogram.sizes
     if len(sizes) < 3:
         return []
-    below = _End(low, high, sizes, given_cuts).n_codes
+    below = _End(low, high, sizes, given_cuts).n_codes or _minus_ones(histogram, given_cuts)
     above = 0
     if _may_be_codes(sizes[: -_MOST_CODES - 1 : -1].tolist()):
         mirrored = (-high[below:][::-1], -low[below:][::-1], sizes[below:][::-1])
         above = _End(*mirrored, [-cut for cut in given_cuts]).n_codes
     return [*range(below), *range(len(sizes) - above, len(sizes))]
+
+
+def _minus_ones(histogram: Histogram, given_cuts: Sequence[float]) -> int:
+    """1 if the lowest slot is a -1 beside a count: a signed scale would reach as far each way."""
+    is_count = histogram.whole and histogram.low[0] == -1 and histogram.high[-1] > 1
+    is_cut_off = any(-1 < cut <= histogram.low[1] for cut in given_cuts)
+    return int(is_count and histogram.sizes[0] >= _CODE_ROWS and not is_cut_off)
 
 
 def _may_be_codes(outer_rows: list[int]) -> bool:
