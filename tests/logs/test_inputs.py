@@ -179,6 +179,18 @@ def test_events_and_applications_that_are_left_out_are_counted():
         derive(at=[EARLIER, datetime(2024, 3, 1), datetime(2024, 3, 2)])
 
 
+def test_dates_that_pose_as_zoned_times_are_refused():
+    noon = NOON.replace(tzinfo=UTC)
+    days = [noon.replace(hour=0) - timedelta(day) for day in range(40)]
+    with refuses("'at' is often midnight.*convert the column to dates.*set midnight to time"):
+        derive(as_of=noon, at=days)
+    options = {"windows": ("all",), "as_of": noon}
+    assert derive(at=days, midnight="time", **options)["calls_count_all"][0] == 40
+    dates = [day.date() for day in days]
+    with warns("1 event not yet known"):
+        assert derive(at=dates, time_zone="UTC", **options)["calls_count_all"][0] == 39
+
+
 def test_windows_that_begin_before_the_log_are_named():
     times = [NOON - timedelta(hours=hours) for hours in range(1, 24 * 40, 5)]
     with warns(r"begins in 2024-02, .* before it does: 90d for 1, 12mo for 1\.$"):

@@ -105,7 +105,10 @@ def require_matches(log: Log, survey: Survey, scoring: bool) -> None:
 def findings(log: Log, survey: Survey, options: EventOptions, scoring: bool) -> list[str]:
     """What is worth saying of a log. In scoring, new customers and later events are no news."""
     usual = [] if scoring else [*_later(log, survey), *_guesses(log, survey, options)]
-    said = [*_faults(log, survey), *usual, *_cut_short(survey), *_midnights(log, survey, options)]
+    midnights = list(_midnights(log, survey, options))
+    if midnights and not scoring:
+        raise RiskcutError(f"{midnights[0]} If they are times, set midnight to time.")
+    said = [*_faults(log, survey), *usual, *_cut_short(survey), *midnights]
     if not scoring and (said or survey.with_events < survey.applications):
         share = f"{survey.with_events / max(survey.applications, 1):.1%}"
         of_all = f"{survey.with_events:,} of {counted(survey.applications, 'application')}"
@@ -153,12 +156,13 @@ def _guesses(log: Log, survey: Survey, options: EventOptions) -> Iterator[str]:
 
 
 def _midnights(log: Log, survey: Survey, options: EventOptions) -> Iterator[str]:
+    """Times with a zone cannot be taken for dates, however many of them are at midnight."""
     for clock in log.clocks[1:]:
         is_open = not clock.dated and options.midnight != "time" and survey.counted >= _TELLING
         if is_open and looks_dated(clock, survey):
             yield (
                 f"{clock.column!r} is often midnight, which counts as a time here. If those are "
-                "dates, later events of the same day leak in: give the column a type of dates."
+                "dates, later events of the same day leak in: convert the column to dates."
             )
 
 
