@@ -1,5 +1,11 @@
-"""A made-up table of loan applications, with the quirks of a real one."""
+"""Made-up loan applications and logs, with the quirks of real ones.
 
+`python -m riskcut.demo` writes them as the files that the tutorial uses.
+"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -25,6 +31,23 @@ _SECOND, _DAY = np.timedelta64(1, "s"), 86_400
 
 DEMO_TARGET = "bad"
 DEMO_SPECIAL = {"bureau_score": [_NO_RECORD, _THIN_FILE]}
+
+_SETTINGS = """\
+target = "bad"
+as_of = "applied_at"
+holdout = 0.3
+
+[special]
+bureau_score = [-1, -2]
+
+[logs.calls]
+data = "calls.csv"
+key = "customer"
+time = "called_at"
+windows = ["7d", "30d"]
+by = ["hours"]
+statistics = ["count", "days_since_last"]
+"""
 
 
 def demo_data(rows: int = 20_000, seed: int = 0) -> pl.DataFrame:
@@ -168,3 +191,29 @@ def _events(
     ago = rng.integers(ends[window], ends[window + 1]) + 1
     times = data["applied_at"].to_numpy()[row] - ago * _SECOND
     return pl.DataFrame({"customer": data["customer"].gather(row), "time": times})
+
+
+def write_demo(folder: Path) -> None:
+    """Make a new folder with nine months of loans, three later months, their calls and settings."""
+    data, logs = demo_logs(12_000)
+    is_later = pl.col("applied_at").dt.month() > 9
+    tables = {
+        "loans": data.filter(~is_later),
+        "later": data.filter(is_later),
+        # A fifth of the calls keeps the file small.
+        "calls": logs["calls"]["data"].gather_every(5),
+    }
+    with TemporaryDirectory(dir=folder.parent) as hidden:
+        (staged := Path(hidden, folder.name)).mkdir()
+        for name, table in tables.items():
+            table.write_csv(staged / f"{name}.csv", datetime_format="%Y-%m-%d %H:%M:%S")
+        (staged / "settings.toml").write_text(_SETTINGS, encoding="utf-8")
+        staged.rename(folder)
+
+
+if __name__ == "__main__":
+    if Path("demo").exists():
+        print("demo is already there, and was left as it is.", file=sys.stderr)
+    else:
+        write_demo(Path("demo"))
+        print("Wrote loans.csv, later.csv, calls.csv, settings.toml in demo", file=sys.stderr)
