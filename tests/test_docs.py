@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -39,7 +40,9 @@ def check_flags(text):
         for program, *arguments in commands(code):
             if program == "riskcut":
                 command = riskcut.commands[arguments[0]]
-                command.make_parser(click.Context(command)).parse_args(arguments[1:])
+                # A sentence may name a flag without its value.
+                with suppress(click.BadOptionUsage):
+                    command.make_parser(click.Context(command)).parse_args(arguments[1:])
 
 
 @every_page
