@@ -25,6 +25,7 @@ def test_sums_by_cell(drawn):
 
 def test_sums_by_pair(drawn):
     codes, one_hot, by_row, _ = drawn
+    one_hot = np.column_stack((np.ones(len(one_hot)), one_hot))
     expected = (one_hot.T * by_row) @ one_hot
     assert_allclose(codes.sums_by_pair(by_row), expected, atol=1e-10, strict=True)
 

@@ -21,6 +21,7 @@ Matrix = NDArray[np.unsignedinteger[Any]]
 
 # A thread takes this many rows at a time, and a kernel so many as stay in the processor's cache.
 _PIECE_ROWS, _BLOCK_ROWS = 2**15, 512
+_PAIRS_AT_A_TIME = 4
 _CLASS_BYTES, _WEIGHT_BYTES = 4, 8
 _GRID = np.linspace(-20, 20, 1001)
 
@@ -77,11 +78,20 @@ class BinCodes:
         return sums
 
     def sums_by_pair(self, by_row: Floats) -> Floats:
-        """Add up a value for each pair of cells, over the rows that are in both."""
-        pairs = np.zeros((self.starts[-1], self.starts[-1]))
-        add = partial(_add_pairs, self.matrix, self.starts, by_row, pairs)
+        """Add up a value for each pair of cells, over the rows that are in both.
+
+        The first line and column stand for a cell that holds every row, as an intercept does.
+        """
+        pairs = np.zeros((self.starts[-1] + 1, self.starts[-1] + 1))
+        widest = int(np.diff(self.starts).max())
+
+        def add(variable: int) -> None:
+            room = np.empty(widest * widest * _PAIRS_AT_A_TIME)
+            _add_pairs(self.matrix, self.starts, by_row, variable, room, pairs)
+
         in_threads(add, range(len(self.matrix)), len(by_row) * len(self.matrix))
-        return pairs + np.triu(pairs, 1).T
+        pairs[0] = pairs[:, 0] = np.append(by_row.sum(), np.diag(pairs)[1:])
+        return pairs
 
 
 def _starts(binners: Sequence[Binner]) -> Ints:
@@ -161,10 +171,8 @@ def bins_likelihood(coefficients: Floats, codes: BinCodes) -> Likelihood:
     """Compute the likelihood of an intercept followed by log-odds for each cell."""
     log_odds = coefficients[0] + codes.totals(coefficients[1:])
     value, residuals, variances = row_terms(log_odds, codes.target)
-    pairs = codes.sums_by_pair(variances)
-    by_cell = np.diag(pairs)
-    information = np.block([[variances.sum(), by_cell], [by_cell[:, None], pairs]])
-    return Likelihood(value, np.append(residuals.sum(), codes.sums_by_cell(residuals)), information)
+    gradient = np.append(residuals.sum(), codes.sums_by_cell(residuals))
+    return Likelihood(value, gradient, codes.sums_by_pair(variances))
 
 
 def count_log_odds(by_cell: Floats, models: Floats, codes: BinCodes) -> LogOddsCounts:
@@ -264,15 +272,36 @@ def _add_products(
                 sums[k + 3, j] += d
 
 
-@kernel()
-def _add_pairs(bins: Matrix, starts: Ints, values: Floats, pairs: Floats, j: int) -> None:
-    """Add the values to the pairs of a cell of variable j with one of it or a later variable."""
-    for first in range(0, len(values), _PIECE_ROWS):
-        own, one = values[first : first + _PIECE_ROWS], bins[j, first : first + _PIECE_ROWS]
-        for k in range(j, len(bins)):
-            other, table = bins[k, first : first + _PIECE_ROWS], pairs[starts[j] :, starts[k] :]
-            for i in range(len(own)):
-                table[one[i], other[i]] += own[i]
+@kernel(allocates=False)
+def _add_pairs(
+    bins: Matrix, starts: Ints, values: Floats, j: int, room: Floats, pairs: Floats
+) -> None:
+    """Fill in the pairs of a cell of variable j with one of it or a later one, both ways round.
+
+    Four later variables share each reading of a row, and a table that stays in the fastest cache.
+    """
+    last, one, n_cells = len(bins) - 1, bins[j], starts[j + 1] - starts[j]
+    for k in range(j, len(bins), _PAIRS_AT_A_TIME):
+        a, b, c, d = bins[k], bins[min(k + 1, last)], bins[min(k + 2, last)], bins[min(k + 3, last)]
+        widest = 0
+        for other in range(k, min(k + _PAIRS_AT_A_TIME, last + 1)):
+            widest = max(widest, starts[other + 1] - starts[other])
+        width, size = np.uint64(widest), n_cells * widest
+        for at in range(_PAIRS_AT_A_TIME * size):
+            room[at] = 0.0
+        of_b, of_c, of_d = room[size:], room[2 * size :], room[3 * size :]
+        for i in range(len(values)):
+            line, value = one[i] * width, values[i]
+            room[line + a[i]] += value
+            of_b[line + b[i]] += value
+            of_c[line + c[i]] += value
+            of_d[line + d[i]] += value
+        for other in range(k, min(k + _PAIRS_AT_A_TIME, last + 1)):
+            for cell in range(n_cells):
+                sums, mine = room[(other - k) * size + cell * widest :], 1 + starts[j] + cell
+                for at in range(starts[other + 1] - starts[other]):
+                    pairs[mine, 1 + starts[other] + at] = sums[at]
+                    pairs[1 + starts[other] + at, mine] = sums[at]
 
 
 @kernel(fastmath={"contract"})

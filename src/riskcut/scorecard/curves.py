@@ -1,11 +1,10 @@
-"""Choose a card's variables, and fit a smooth log-odds curve for each, by their evidence.
+"""Fit a smooth log-odds curve for each of a card's variables.
 
-A curve has a Gaussian prior, whose scale is the one that makes the data likeliest. A variable's
-evidence is the log of the marginal likelihood with its curve, over that without it. One pass over
-the rows gives a quadratic approximation of the likelihood, on which many such steps are taken.
+A curve has a Gaussian prior, whose scale is the one that makes the data likeliest. One pass over
+the rows gives a quadratic approximation of the likelihood, on which scales and curves are found.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple, Self
@@ -14,7 +13,7 @@ import numpy as np
 
 from riskcut.binning.classes import FineClasses
 from riskcut.scorecard.regression import LikelihoodAt, bounded_solution
-from riskcut.summaries.arrays import Flags, Floats, Ints, inverse, lines_of, spans_of
+from riskcut.summaries.arrays import Flags, Floats, inverse, inverse_root, lines_of, spans_of
 from riskcut.summaries.likelihood import Likelihood
 from riskcut.summaries.measures import first_highest, shares
 
@@ -26,20 +25,19 @@ _VARIANCES = np.geomspace(0.02, 3, 40) ** 2
 _EXCESS = np.log(_VARIANCES / 0.35**2)
 _PRIOR_OF_VARIANCES = -2.5 * np.where(_EXCESS < 0, _EXCESS**2, np.log1p(_EXCESS**2))
 
-_MOST_PASSES = 10
-# The fit has settled when a step in log-odds varies this little over the rows, and no class has far
-# to go: a pure one weighs next to nothing, and moves by about 1 in each pass.
-_SETTLED, _LAST_STEP = 0.02, 0.7
+
+class Settled(NamedTuple):
+    """The step in log-odds after which a fit takes no further pass."""
+
+    variance: float
+    """Over the rows."""
+    longest: float
+    """In any class. A pure one weighs next to nothing, and moves by about 1 in each pass."""
+
+
+_SETTLED, _MOST_PASSES = Settled(0.02, 0.7), 10
 # Far from the answer, the approximation can call for any step. One class moves at most this far.
 _LONGEST_STEP = 2.5
-
-
-class Weighed(NamedTuple):
-    evidence: float
-    gain: float
-    """The rise in the penalised log-likelihood."""
-    precision: Floats
-    """That of the prior, at its likeliest scale."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +70,8 @@ class Shape:
             basis, bounded, np.linalg.cholesky(covariance).astype(float), inverse(covariance)
         )
 
-    def weigh(self, information: Floats, gradient: Floats) -> Weighed:
-        """Choose the prior's scales, given the likelihood's derivatives where the curve is flat."""
+    def prior(self, information: Floats, gradient: Floats) -> Floats:
+        """The likeliest prior's precision, given the likelihood's derivatives at a flat curve."""
         n, size = len(self.root), len(gradient)
         values, vectors = np.linalg.eigh(self.root.T @ information[:n, :n] @ self.root)
         precision = np.zeros((size, size))
@@ -82,10 +80,7 @@ class Shape:
             precision[n:, n:] = np.eye(size - n) / _likeliest(
                 np.diag(information)[n:], gradient[n:]
             )
-        posterior = information + precision
-        gain = float(gradient @ bounded_solution(posterior, gradient, self.bounded)) / 2
-        with_data, without = np.linalg.slogdet(np.array([posterior, precision]))[1]
-        return Weighed(gain - (with_data - without) / 2, gain, precision)
+        return precision
 
 
 def _steps(classes: FineClasses, each: Floats) -> tuple[Floats, Floats]:
@@ -107,177 +102,106 @@ def _likeliest(information: Floats, gradient: Floats) -> float:
     return float(_VARIANCES[first_highest(twice_log + _PRIOR_OF_VARIANCES)])
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """What it takes for a candidate to be in the card."""
+class Posterior:
+    """The intercept and some variables' coefficients, given priors and a quadratic likelihood.
 
-    least_evidence: float
-    least_gain: float
-    forced: Sequence[int]
-    barred: Collection[int]
-    clashes: Flags
-    """Which pairs of candidates are too correlated to be in one card."""
+    `priors` has a precision for each of those variables, by its place among the `shapes`.
+    """
 
-    def margin(self, weighed: Weighed) -> float:
-        return min(weighed.evidence - self.least_evidence, weighed.gain - self.least_gain)
+    def __init__(
+        self, shapes: Sequence[Shape], quadratic: Likelihood, priors: Mapping[int, Floats]
+    ) -> None:
+        self._shapes, self._priors = shapes, priors
+        self._all = spans_of(len(shape.bounded) for shape in shapes)
+        self._own = dict(zip(priors, spans_of(map(len, priors.values())), strict=True))
+        self.lines = lines_of(self._all[index] for index in priors)
+        precision = quadratic.information[self.lines].take(self.lines, axis=1)
+        for index, span in self._own.items():
+            precision[span, span] += priors[index]
+        self.root = inverse_root(precision)
+        self.means = self.root @ quadratic.gradient[self.lines] @ self.root
 
-
-class _Selection:
-    """Forward and then backward selection, on a quadratic likelihood with a free intercept."""
-
-    def __init__(self, shapes: Sequence[Shape], quadratic: Likelihood, entry: Entry) -> None:
-        self._shapes, self._entry, self._whole = shapes, entry, quadratic
-        self._spans = spans_of(len(shape.bounded) for shape in shapes)
-        means = quadratic.information[0] / quadratic.information[0, 0]
-        self._information = quadratic.information - np.outer(means, quadratic.information[0])
-        self._gradient = quadratic.gradient - means * quadratic.gradient[0]
-        self.chosen: dict[int, Weighed] = {}
-        # What the chosen variables leave of the gradient, and a root of what they explain.
-        self._left, self._explained = self._gradient.copy(), np.zeros((len(means), 0))
-
-    def search(self, so_far: dict[int, Weighed]) -> None:
-        """Let clashing variables in at first, so that the better stays and not just the earlier."""
-        self.chosen = so_far
-        self._forward(may_clash=True)
-        if self._backward():
-            self._forward(may_clash=False)
-            self._backward()
-
-    def _forward(self, may_clash: bool) -> None:
-        """Evidence seldom rises as others enter, so only the best is weighed again at each step."""
-        so_far, self.chosen = self.chosen, {}
-        self._left, self._explained = self._gradient.copy(), self._explained[:, :0]
-        for index in so_far or self._entry.forced:
-            self._enter(index, so_far.get(index) or self._weigh(index))
-        margin = self._entry.margin
-        known = {
-            i: self._weigh(i) for i in range(len(self._shapes)) if self._may_enter(i, may_clash)
-        }
-        stale: set[int] = set()
-        while known:
-            best = list(known)[first_highest(np.array([margin(w) for w in known.values()]))]
-            if best in stale or (stale and margin(known[best]) < 0):
-                again = {best} if margin(known[best]) >= 0 else stale
-                known |= {index: self._weigh(index) for index in again}
-                stale = stale - again
-            elif margin(known[best]) < 0:
-                break
-            else:
-                self._enter(best, known[best])
-                known = {
-                    i: weighed for i, weighed in known.items() if self._may_enter(i, may_clash)
-                }
-                stale = set(known)
-
-    def _may_enter(self, index: int, may_clash: bool) -> bool:
-        clashes = self._entry.clashes[index, list(self.chosen)].any()
-        is_open = index not in self.chosen and index not in self._entry.barred
-        return is_open and (may_clash or not clashes)
-
-    def _weigh(self, index: int) -> Weighed:
-        span = self._spans[index]
-        own = self._explained[span]
-        return self._shapes[index].weigh(
-            self._information[span, span] - own @ own.T, self._left[span]
-        )
-
-    def _enter(self, index: int, weighed: Weighed) -> None:
-        self.chosen[index], span = weighed, self._spans[index]
-        columns = self._information[:, span] - self._explained @ self._explained[span].T
-        inverse_root = np.linalg.inv(np.linalg.cholesky(columns[span] + weighed.precision))
-        new = columns @ inverse_root.T
-        self._left -= new @ (inverse_root @ self._left[span])
-        self._explained = np.hstack((self._explained, new))
-
-    def _backward(self) -> bool:
-        """Weigh each curve beside all the others, and remove those that fall short, or clash.
-
-        Return whether any went for a clash, which may leave room for another.
-        """
-        any_clashed = False
-        while self.chosen:
-            self._weigh_together()
-            free = [index for index in self.chosen if index not in self._entry.forced]
-            margins = np.array([self._entry.margin(self.chosen[index]) for index in free])
-            if margins.min(initial=0) >= 0:
-                clashes = self._entry.clashes[np.ix_(free, list(self.chosen))].sum(axis=1)
-                if not clashes.any():
-                    break
-                margins, any_clashed = np.where(clashes, margins / clashes.clip(1), np.inf), True
-            del self.chosen[free[first_highest(-margins)]]
-        return any_clashed
-
-    def _weigh_together(self) -> None:
-        lines, posterior = self._posterior()
-        covariance = inverse(posterior)
-        means = covariance @ self._whole.gradient[lines]
-        spans = spans_of(len(weighed.precision) for weighed in self.chosen.values())
-        for (index, weighed), own in zip(list(self.chosen.items()), spans, strict=True):
-            sureness = inverse(covariance[own, own])
-            self.chosen[index] = self._shapes[index].weigh(
-                sureness - weighed.precision, sureness @ means[own]
-            )
-
-    def _posterior(self) -> tuple[Ints, Floats]:
-        lines = lines_of(self._spans[index] for index in self.chosen)
-        posterior = self._whole.information[np.ix_(lines, lines)]
-        priors = [weighed.precision for weighed in self.chosen.values()]
-        for span, prior in zip(spans_of(map(len, priors)), priors, strict=True):
-            posterior[span, span] += prior
-        return lines, posterior
+    def beside_the_others(self, index: int) -> tuple[Floats, Floats]:
+        """The information and gradient that the other variables leave to this one's flat curve."""
+        span = self._own[index]
+        root = self.root[span.start :, span]
+        sureness = inverse(root.T @ root)
+        return sureness - self._priors[index], sureness @ self.means[span]
 
     def log_odds(self) -> Floats:
-        """The likeliest intercept, and curve of every candidate: flat for those not chosen."""
-        lines, posterior = self._posterior()
-        bounded = np.concatenate([[False], *(self._shapes[i].bounded for i in self.chosen)])
-        found = np.zeros(len(self._gradient))
-        found[lines] = bounded_solution(posterior, self._whole.gradient[lines], bounded)
-        curves = (s.basis @ found[span] for s, span in zip(self._shapes, self._spans, strict=True))
+        """The likeliest intercept, and every variable's curve: flat for one that has no prior."""
+        bounded = np.concatenate([[False], *(self._shapes[i].bounded for i in self._priors)])
+        # Solving for the pull of each bound is quicker, since most of those are 0.
+        root, means = self.root[:, bounded], self.means[bounded]
+        pull = bounded_solution(root.T @ root, -means, bounded[bounded], guess=means < 0)
+        found = np.zeros(self._all[-1].stop)
+        found[self.lines] = self.means + root @ pull @ self.root
+        found[self.lines[bounded][pull > 0]] = 0
+        curves = (s.basis @ found[span] for s, span in zip(self._shapes, self._all, strict=True))
         return np.concatenate([found[:1], *curves])
 
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """The fit. Its arrays have the intercept, and then every candidate's classes and unseen."""
+    """The fit. Its arrays have the intercept, and then every variable's classes and unseen."""
 
-    chosen: list[int]
-    """The candidates that are in the card, in their given order."""
     log_odds: Floats
     gradient: Floats
     information: Floats
     spans: list[slice]
 
     def of(self, index: int) -> tuple[Floats, Floats]:
-        """A candidate's curve, and how much the rows say about each of its classes."""
+        """A variable's curve, and how much the rows say about each of its classes."""
         return self.log_odds[self.spans[index]], np.diag(self.information)[self.spans[index]]
 
-    def penalty(self, among: Iterable[int]) -> float:
-        """Twice what the priors charge for these curves, which at the fit the gradient tells."""
-        lines = lines_of(self.spans[index] for index in among)[1:]
-        return max(float(self.gradient[lines] @ self.log_odds[lines]), 0.0)
+    @property
+    def penalty(self) -> float:
+        """Twice what the priors charge for the curves, which at the fit the gradient tells."""
+        return max(float(self.gradient[1:] @ self.log_odds[1:]), 0.0)
 
 
-def fit_curves(
-    classes: Sequence[FineClasses], measure: LikelihoodAt, intercept: float, entry: Entry
+def fit_curves(shapes: Sequence[Shape], measure: LikelihoodAt, intercept: float) -> Curves:
+    """Fit a curve for each of these variables. Each `measure` is one pass."""
+    priors: dict[int, Floats] = {}
+
+    def solve(quadratic: Likelihood) -> Floats:
+        for index, span in enumerate(() if priors else spans_of(len(s.bounded) for s in shapes)):
+            priors[index] = shapes[index].prior(*_beside_the_intercept(quadratic, span))
+        together = Posterior(shapes, quadratic, dict(priors))
+        for index, shape in enumerate(shapes):
+            priors[index] = shape.prior(*together.beside_the_others(index))
+        return Posterior(shapes, quadratic, priors).log_odds()
+
+    return by_newton(shapes, measure, intercept, solve, _SETTLED)
+
+
+def _beside_the_intercept(quadratic: Likelihood, span: slice) -> tuple[Floats, Floats]:
+    information, gradient = quadratic.information, quadratic.gradient
+    means = information[span, 0] / information[0, 0]
+    own = information[span, span] - np.outer(means, information[0, span])
+    return own, gradient[span] - means * gradient[0]
+
+
+def by_newton(
+    shapes: Sequence[Shape],
+    measure: LikelihoodAt,
+    intercept: float,
+    solve: Callable[[Likelihood], Floats],
+    settled: Settled,
 ) -> Curves:
-    """Choose and fit the curves by Newton's method, from flat. Each `measure` is one pass."""
-    shapes = [Shape.of(own) for own in classes]
+    """From flat curves, step to the log-odds that `solve` finds on each pass's approximation."""
     spans = spans_of(len(shape.basis) for shape in shapes)
     at = np.append(intercept, np.zeros(spans[-1].stop - 1))
     here = measure(at)
-    chosen: dict[int, Weighed] = {}
     for passes in range(1, _MOST_PASSES + 1):
-        selection = _Selection(shapes, here.at_origin(at).along([s.basis for s in shapes]), entry)
-        selection.search(chosen)
-        chosen = selection.chosen
-        step = selection.log_odds() - at
-        variance = step @ here.information @ step / here.information[0, 0]
-        if (variance < _SETTLED and np.abs(step).max() < _LAST_STEP) or passes == _MOST_PASSES:
+        step = solve(here.at_origin(at).along([shape.basis for shape in shapes])) - at
+        pull = here.information @ step
+        is_short = step @ pull / here.information[0, 0] < settled.variance
+        if (is_short and np.abs(step).max() < settled.longest) or passes == _MOST_PASSES:
             break
         step = step.clip(-_LONGEST_STEP, _LONGEST_STEP)
         # A variable that leaves may lower the likelihood a little. More than that is overshooting.
         while (there := measure(at + step)).value < here.value - len(at):
             step = step / 2
         at, here = at + step, there
-    gradient = here.gradient - here.information @ step
-    return Curves(sorted(chosen), at + step, gradient, here.information, spans)
+    return Curves(at + step, here.gradient - pull, here.information, spans)

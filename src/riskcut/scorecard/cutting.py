@@ -1,6 +1,6 @@
 """Turn fitted curves into bins, and give the bins the log-odds that follow the curves best."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from riskcut.binning.classes import FineClasses
 from riskcut.binning.record import BinnedVariable
 from riskcut.scorecard.curves import Curves
 from riskcut.scorecard.regression import bounded_solution
-from riskcut.summaries.arrays import Flags, Floats, Ints, lines_of, spans_of
+from riskcut.summaries.arrays import Flags, Floats, Ints, spans_of
 from riskcut.summaries.likelihood import Likelihood
 
 # A bin stays near its own part of the curve, as if that were this share of its rows' evidence.
@@ -47,18 +47,16 @@ class Cut(NamedTuple):
         return self._replace(least=np.where(is_step, floor, self.least))
 
 
-def log_odds_of_bins(curves: Curves, cuts: Mapping[int, Cut]) -> tuple[float, list[Floats]]:
+def log_odds_of_bins(curves: Curves, cuts: Sequence[Cut]) -> tuple[float, list[Floats]]:
     """Return the intercept and bins' log-odds whose sum, over the rows, is nearest to the curves'.
 
     So one variable's bins make up for what another's lose. Each variable averages 0, which is also
     what an empty bin and an unseen value get.
     """
-    lines = lines_of(curves.spans[index] for index in cuts)
-    pull = (curves.information @ curves.log_odds)[lines]
-    distance = Likelihood(0.0, pull, curves.information[np.ix_(lines, lines)])
-    bases = [_centred(cut, curves.of(index)[1]) for index, cut in cuts.items()]
-    distance = distance.along([b[c.bin_of] for c, b in zip(cuts.values(), bases, strict=True)])
-    least = np.concatenate([[-np.inf], *(cut.least for cut in cuts.values())])
+    distance = Likelihood(0.0, curves.information @ curves.log_odds, curves.information)
+    bases = [_centred(cut, curves.of(index)[1]) for index, cut in enumerate(cuts)]
+    distance = distance.along([b[c.bin_of] for c, b in zip(cuts, bases, strict=True)])
+    least = np.concatenate([[-np.inf], *(cut.least for cut in cuts)])
     found = _at_least(least, np.isfinite(least), distance)
     spans = spans_of(basis.shape[1] for basis in bases)
     return float(found[0]), [basis @ found[span] for basis, span in zip(bases, spans, strict=True)]

@@ -12,7 +12,7 @@ from riskcut.binning.record import BinnedVariable
 from riskcut.errors import RiskcutError, first_reasons
 from riskcut.options.scorecard import ScorecardOptions
 from riskcut.scorecard.regression import Estimate, Regression
-from riskcut.scorecard.stepwise import choose
+from riskcut.scorecard.stepwise import Limit, choose
 from riskcut.selection.record import Screened
 from riskcut.summaries.arrays import TIE, Floats, Ints
 from riskcut.summaries.likelihood import Likelihood, LogOddsCounts, log_odds_of
@@ -94,6 +94,13 @@ def lookups_of(variables: Sequence[BinnedVariable]) -> dict[str, Lookup]:
     return {variable.name: variable.lookup for variable in variables}
 
 
+def limit_of(offer: Offer, rows: Development, options: ScorecardOptions) -> Limit:
+    """Variables that the user named, or picked one from each cluster, have no default limit."""
+    by_default = offer.screened and (options.fit == "points" or offer.screened.pick == "adds")
+    supported = max(int(rows.class_rows.min() + TIE) // BADS_PER_VARIABLE, _FEWEST_SUPPORTED)
+    return Limit.of(options, len(offer.variables), supported if by_default else None)
+
+
 def fit_on_woe(
     variables: Sequence[BinnedVariable],
     coded: CodedSample,
@@ -108,9 +115,7 @@ def fit_on_woe(
     regression = Regression(
         names, partial(coded.on_values, woe), log_odds_of(rows.event_rate), free
     )
-    by_default = offer.screened and (options.fit == "points" or offer.screened.pick == "adds")
-    supported = max(int(rows.class_rows.min() + TIE) // BADS_PER_VARIABLE, _FEWEST_SUPPORTED)
-    estimate, dropped = choose(regression, options.keep, options, supported if by_default else None)
+    estimate, dropped = choose(regression, options.keep, options, limit_of(offer, rows, options))
     if len(dropped) == len(variables):
         raise no_variable(dropped)
     return OnWoe(variables, coded, regression, estimate, dropped)

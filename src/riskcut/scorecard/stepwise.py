@@ -1,11 +1,12 @@
 """Which candidates stay in the model, and why each of the others goes."""
 
 from collections.abc import Collection, Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from riskcut.errors import RiskcutError, listing
-from riskcut.options.scorecard import ModelOptions
+from riskcut.options.scorecard import ModelOptions, ScorecardOptions
 from riskcut.scorecard.regression import Estimate, Regression, p_value, without_variable
 from riskcut.selection.picks import cannot_keep
 from riskcut.summaries.arrays import Flags, Floats
@@ -18,14 +19,27 @@ _MOST_VARIABLES = 30
 _LEAST_Z = 0.5
 
 
-def choose(
-    regression: Regression, keep: Collection[str], options: ModelOptions, supported: int | None
-) -> tuple[Estimate, dict[str, str]]:
-    """Return the final fit, and the reason for each candidate that is not in it.
+class Limit(NamedTuple):
+    """The most variables that a card may have."""
 
-    `supported` is the number of variables that the bads suffice for, if that is to limit them.
-    """
-    return _Search(regression, keep, options, supported).run()
+    most: int
+    why_beyond: str
+
+    @classmethod
+    def of(cls, options: ScorecardOptions, n_candidates: int, supported: int | None) -> Self:
+        """`supported` is the number that the bads suffice for, if that is to limit them."""
+        usual = min(supported, _MOST_VARIABLES) if supported else n_candidates
+        most, name = options.max_variables or max(usual, len(options.keep)), "max_variables"
+        if not options.max_variables:
+            name = f"the default {name}" + " for so few bads" * (most < _MOST_VARIABLES)
+        return cls(most, f"beyond {name} ({most}): it added least")
+
+
+def choose(
+    regression: Regression, keep: Collection[str], options: ModelOptions, limit: Limit
+) -> tuple[Estimate, dict[str, str]]:
+    """Return the final fit, and the reason for each candidate that is not in it."""
+    return _Search(regression, keep, options, limit).run()
 
 
 def strongest_first(estimate: Estimate, kept: Flags) -> list[int]:
@@ -54,12 +68,11 @@ class _Search:
         regression: Regression,
         keep: Collection[str],
         options: ModelOptions,
-        supported: int | None,
+        limit: Limit,
     ) -> None:
         self._regression, self._names, self._options = regression, regression.names, options
         self._kept = np.array([True, *(name in keep for name in self._names[1:])])
-        usual = min(supported, _MOST_VARIABLES) if supported else len(self._names)
-        self._most = options.max_variables or max(usual, len(keep))
+        self._most, self._why_beyond = limit
         self._barred = regression.redundant()
         self._removed: dict[int, str] = {}
         for index in self._barred.keys() & np.flatnonzero(self._kept):
@@ -117,13 +130,7 @@ class _Search:
             return f"not significant: p-value {p_value(z):.3f}"
         if self._options.fit == "points" and z < _LEAST_Z:
             return _NOTHING_ADDED
-        if n_variables > self._most:
-            limit = "max_variables" if self._options.max_variables else "the default max_variables"
-            limit += " for so few bads" * (
-                self._most < _MOST_VARIABLES and not self._options.max_variables
-            )
-            return f"beyond {limit} ({self._most}): it added least"
-        return None
+        return self._why_beyond if n_variables > self._most else None
 
     def _is_significant(self, z: float) -> bool:
         return z > 0 and p_value(z) <= self._options.significance

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,58 +12,91 @@ from riskcut.binning.classes import FineClasses
 from riskcut.binning.record import BinnedVariable
 from riskcut.errors import RiskcutError
 from riskcut.options.scorecard import ModelOptions, ScorecardOptions
-from riskcut.scorecard.curves import Curves, Entry, fit_curves
+from riskcut.scorecard.curves import Curves, Shape, fit_curves
 from riskcut.scorecard.cutting import Cut, log_odds_of_bins
+from riskcut.scorecard.entry import Entry, choose_curves
 from riskcut.scorecard.offer import (
     CodedSample,
     Development,
     Offer,
     OnWoe,
     fit_on_woe,
+    limit_of,
     lookups_of,
     no_variable,
 )
 from riskcut.scorecard.path import refit_level
 from riskcut.scorecard.regression import Regression
-from riskcut.scorecard.stepwise import wrong_sign
+from riskcut.scorecard.stepwise import Limit, wrong_sign
 from riskcut.selection.adding import LEAST_CONTRIBUTION, SHORTLIST, Additions, Evidence
 from riskcut.summaries.arrays import TIE, Floats
 from riskcut.summaries.likelihood import Likelihood, log_odds_of
+from riskcut.summaries.lookup import Lookup
 from riskcut.summaries.measures import first_highest
 
 # The fit as a whole is limited, since it holds a number for each pair of classes.
 MAX_CLASSES = 3000
 # A curve is shrunk to its evidence, so a doubtful one costs little, and the bar for entry is low.
 _LEAST_EVIDENCE = -1.0
+# More enter than the card can hold, since the weakest are best judged beside all the others.
+_SPARE, _FEWEST_TO_ENTER = 10, 40
+
+
+class _Candidates(NamedTuple):
+    """Some variables' classes, the shapes of their curves, and the rows in those classes."""
+
+    classes: Sequence[FineClasses]
+    shapes: Sequence[Shape]
+    coded: CodedSample
+
+    def only(self, chosen: Sequence[int]) -> "_Candidates":
+        classes = [self.classes[index] for index in chosen]
+        as_they_are = [np.arange(own.lookup.n_bins + 1) for own in classes]
+        coded = self.coded.regrouped(_lookups(classes), as_they_are)
+        return _Candidates(classes, [self.shapes[index] for index in chosen], coded)
 
 
 def fit_as_a_whole(
     offer: Offer, rows: Development, options: ScorecardOptions
 ) -> tuple[OnWoe, float, list[Floats]]:
-    """Choose and fit the curves, and cut them into bins.
+    """Choose the variables, fit their curves, and cut those into bins.
 
-    The regression on those bins' WOE then applies the limits on the card's variables. If it leaves
-    any out, the others' points make up for them as far as they can.
+    The regression on the bins' WOE then judges each variable. Whenever any leave, the rest are
+    fitted afresh, so a card depends on its own variables alone.
     """
     classes, dropped = _fine_classes(offer, rows, options)
     offer = replace(offer, variables=[own.variable for own in classes])
-    coded = rows.coded({own.variable.name: own.lookup for own in classes})
-    is_screened = offer.screened and offer.screened.shortlist
-    entry = _entry(offer, () if is_screened else _repeats(classes, coded, rows), rows, options)
-    curves, cuts = _cut_curves(classes, coded, entry, rows, options)
-    if not cuts and options.columns is not None:  # named variables give a card, however weak
-        strongest = first_highest(np.array([variable.iv for variable in offer.variables]))
-        entry = replace(entry, forced=[strongest])
-        curves, cuts = _cut_curves(classes, coded, entry, rows, options)
-    dropped |= _why_no_curve(classes, curves, cuts, entry)
-    if not cuts:
-        raise no_variable(dropped | (offer.screened.reasons if offer.screened else {}))
-    variables = [cut.variable for cut in cuts.values()]
-    coded = coded.regrouped(lookups_of(variables), [cut.bin_of for cut in cuts.values()])
-    fit = fit_on_woe(variables, coded, offer, rows, options)
-    cuts = {index: cut for index, cut in cuts.items() if cut.variable.name not in fit.dropped}
-    fit = replace(fit, dropped=dropped | fit.dropped)
-    return fit, *_calibrated(fit, *log_odds_of_bins(curves, cuts), curves.penalty(cuts))
+    candidates = _Candidates(classes, list(map(Shape.of, classes)), rows.coded(_lookups(classes)))
+    limit, flat = limit_of(offer, rows, options), log_odds_of(rows.event_rate)
+    entry = _entry(offer, candidates, limit, rows, options)
+    ranked, rough = choose_curves(candidates.shapes, candidates.coded.on_cells, flat, entry)
+    names, forced = [variable.name for variable in offer.variables], entry.forced
+    while True:
+        if not ranked and options.columns is not None:  # named variables give a card, however weak
+            ranked = forced = [first_highest(np.array([own.iv for own in offer.variables]))]
+        if not ranked:
+            dropped = _why_no_curve(classes, rough, (), entry) | dropped
+            raise no_variable(dropped | (offer.screened.reasons if offer.screened else {}))
+        chosen = sorted(ranked[: max(limit.most, len(forced))])
+        own, shapes, coded = candidates.only(chosen)
+        curves = fit_curves(shapes, coded.on_cells, flat)
+        cuts = [_cut(own[at], *curves.of(at), i in forced, options) for at, i in enumerate(chosen)]
+        leaving = {i for i, cut in zip(chosen, cuts, strict=True) if not cut.basis.size} - {*forced}
+        if not leaving:
+            variables = [cut.variable for cut in cuts]
+            coded = coded.regrouped(lookups_of(variables), [cut.bin_of for cut in cuts])
+            fit = fit_on_woe(variables, coded, offer, rows, options)
+            dropped |= fit.dropped
+            if not (leaving := set(map(names.index, fit.dropped))):
+                break
+        ranked = [index for index in ranked if index not in leaving]
+    beyond = {names[index]: limit.why_beyond for index in ranked[len(chosen) :]}
+    fit = replace(fit, dropped=_why_no_curve(classes, rough, chosen, entry) | dropped | beyond)
+    return fit, *_calibrated(fit, *log_odds_of_bins(curves, cuts), curves.penalty)
+
+
+def _lookups(classes: Sequence[FineClasses]) -> dict[str, Lookup]:
+    return {own.variable.name: own.lookup for own in classes}
 
 
 def _calibrated(
@@ -118,8 +152,9 @@ def _best_first(variables: Sequence[BinnedVariable], rows: Development) -> list[
     return [varying[index].name for index in search.shortlist(everyone)]
 
 
-def _repeats(classes: Sequence[FineClasses], coded: CodedSample, rows: Development) -> list[int]:
+def _repeats(candidates: _Candidates, rows: Development) -> list[int]:
     """The candidates whose WOE follows from earlier ones. Shrunk curves would share one effect."""
+    classes, _, coded = candidates
     measure = partial(coded.on_values, np.concatenate([own.woe for own in classes]))
     names = [own.variable.name for own in classes]
     redundant = Regression(names, measure, log_odds_of(rows.event_rate)).redundant()
@@ -127,7 +162,11 @@ def _repeats(classes: Sequence[FineClasses], coded: CodedSample, rows: Developme
 
 
 def _entry(
-    offer: Offer, barred: Collection[int], rows: Development, options: ScorecardOptions
+    offer: Offer,
+    candidates: _Candidates,
+    limit: Limit,
+    rows: Development,
+    options: ScorecardOptions,
 ) -> Entry:
     """The bar rises with the odds that a candidate is noise, judged from all that were screened."""
     names, screened = [variable.name for variable in offer.variables], offer.screened
@@ -140,31 +179,25 @@ def _entry(
     return Entry(
         least_evidence=_LEAST_EVIDENCE + math.log(max(odds, 1)),
         least_gain=LEAST_CONTRIBUTION / 4 / float((1 / rows.class_rows).sum()),
+        most_variables=max(limit.most + _SPARE, _FEWEST_TO_ENTER),
         forced=[index for index, name in enumerate(names) if name in options.keep],
-        barred=barred,
+        barred=() if screened and screened.shortlist else _repeats(candidates, rows),
         clashes=clashes,
     )
 
 
-def _cut_curves(
-    classes: Sequence[FineClasses],
-    coded: CodedSample,
-    entry: Entry,
-    rows: Development,
-    options: ModelOptions,
-) -> tuple[Curves, dict[int, Cut]]:
-    """Fit the curves, and cut each chosen one. One that gives a single bin goes, unless forced."""
-    curves, cuts = fit_curves(classes, coded.on_cells, log_odds_of(rows.event_rate), entry), {}
+def _cut(
+    classes: FineClasses, curve: Floats, weights: Floats, is_forced: bool, options: ModelOptions
+) -> Cut:
+    """Cut a curve into bins: perhaps a single one, unless the variable is forced in."""
     # Neighbours differ by a tenth of the points that double the odds, and by two when rounded.
     least_step = math.log(2) * max(0.1, 2.001 / (options.pdo * 10**options.decimals))
-    for index in curves.chosen:
-        own, (curve, weights) = classes[index], curves.of(index)
-        cut = Cut.of(own, *own.cut(curve, weights, least_step), least_step)
-        if cut.basis.size:
-            cuts[index] = cut.never_flat(least_step) if index in entry.forced else cut
-        elif index in entry.forced:
-            cuts[index] = Cut.of(own, *own.in_two(weights), least_step)
-    return curves, cuts
+    cut = Cut.of(classes, *classes.cut(curve, weights, least_step), least_step)
+    if not is_forced:
+        return cut
+    if cut.basis.size:
+        return cut.never_flat(least_step)
+    return Cut.of(classes, *classes.in_two(weights), least_step)
 
 
 def _why_no_curve(

@@ -35,6 +35,21 @@ def inverse(matrix: Floats) -> Floats:
     return np.linalg.inv(matrix).astype(np.float64, copy=False)
 
 
+def inverse_root(matrix: Floats) -> Floats:
+    """For a positive definite matrix, the triangular W for which W'W is its inverse.
+
+    Taken by halves it is all products, and several times as quick as NumPy's general inverse.
+    """
+    if len(matrix) <= 48:
+        return inverse(np.linalg.cholesky(matrix).astype(np.float64, copy=False))
+    half, root = len(matrix) // 2, np.zeros(matrix.shape)
+    root[:half, :half] = first = inverse_root(matrix[:half, :half])
+    below = matrix[half:, :half] @ first.T
+    root[half:, half:] = second = inverse_root(matrix[half:, half:] - below @ below.T)
+    root[half:, :half] = -(second @ below) @ first
+    return root
+
+
 def fits_float32(numbers: Numbers) -> bool:
     with np.errstate(over="ignore"):
         return bool((numbers.astype(np.float32) == numbers).all())

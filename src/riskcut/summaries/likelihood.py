@@ -26,11 +26,14 @@ class Likelihood:
 
     def along(self, bases: Sequence[Floats]) -> Self:
         """Express the derivatives in new coefficients: for each variable, old = basis @ new."""
-        spans = spans_of(len(basis) for basis in bases)
+        olds, news = (spans_of(basis.shape[axis] for basis in bases) for axis in (0, 1))
 
         def turned(lines: Floats) -> Floats:
-            parts = (basis.T @ lines[span] for basis, span in zip(bases, spans, strict=True))
-            return np.concatenate([lines[:1], *parts])
+            found = np.empty((news[-1].stop, *lines.shape[1:]))
+            found[0] = lines[0]
+            for basis, old, new in zip(bases, olds, news, strict=True):
+                np.matmul(basis.T, lines[old], out=found[new])
+            return found
 
         return type(self)(self.value, turned(self.gradient), turned(turned(self.information).T))
 
@@ -40,6 +43,8 @@ class Likelihood:
 
     def times(self, factor: float) -> Self:
         """Scale the likelihood as if every weight were multiplied by the factor."""
+        if factor == 1:
+            return self
         return type(self)(self.value * factor, self.gradient * factor, self.information * factor)
 
 
