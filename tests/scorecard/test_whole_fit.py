@@ -5,10 +5,12 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 from polars.testing import assert_frame_equal
+from scipy.optimize import lsq_linear
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
 import riskcut as rc
+from riskcut.scorecard.curves import Posterior, Shape
 from riskcut.scorecard.regression import Regression
 from riskcut.summaries.likelihood import Likelihood
 
@@ -272,3 +274,38 @@ def test_the_tests_of_a_much_shrunk_card_agree_with_exact_refits():
 def test_the_classic_recipe_fits_woe_on_one_pick_for_each_cluster(data):
     card = rc.fit_scorecard(data, "bad", recipe="classic")
     assert (card.options["fit"], card.options["pick"]) == ("woe", "iv")
+
+
+def families(seed, rows=6_000, columns=60):
+    """More telling columns than a card can hold."""
+    rng = np.random.default_rng(seed)
+    sources = rng.normal(size=(columns // 2, rows))
+    values = np.repeat(sources, 2, axis=0) + 0.8 * rng.normal(size=(columns, rows))
+    bad = rng.random(rows) < expit(0.4 * sources.sum(axis=0) - 1)
+    return pl.DataFrame({**{f"x{n}": own for n, own in enumerate(values)}, "bad": bad})
+
+
+@pytest.mark.parametrize("options", [{}, {"max_variables": 7}, {"stepwise": True}])
+def test_a_card_depends_on_its_own_variables_alone(options):
+    data = families(len(str(options)))
+    card = rc.fit_scorecard(data, "bad", **options)
+    others = [name for name in card.screening.bins if name not in card.variables]
+    held = rc.fit_scorecard(data, "bad", keep=card.variables, drop=others, **options)
+    assert options.get("stepwise") or len(card.variables) == options.get("max_variables", 30)
+    assert_frame_equal(held.points, card.points, check_row_order=False)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_curves_are_the_best_that_keep_to_their_bounds(seed):
+    rng, sizes = np.random.default_rng(seed), [40, 30, 50]
+    bounded = [np.arange(size) < size - 2 for size in sizes]
+    shapes = [Shape(np.eye(len(own)), own, np.eye(1), np.eye(1)) for own in bounded]
+    rows, outcome = rng.normal(size=(300, 1 + sum(sizes))), rng.normal(size=300)
+    quadratic = Likelihood(0.0, outcome @ rows, rows.T @ rows)
+    found = Posterior(shapes, quadratic, {2: 4 * np.eye(50), 0: 4 * np.eye(40)}).log_odds()
+    inside = np.r_[:41, 71:121]
+    least = np.where(np.concatenate([[False], *bounded]), 0, -np.inf)[inside]
+    with_priors = np.vstack((rows[:, inside], 2 * np.eye(91)[1:]))
+    best = lsq_linear(with_priors, np.r_[outcome, np.zeros(90)], (least, np.inf), method="bvls")
+    np.testing.assert_allclose(found[inside], best.x, atol=1e-10)
+    assert not found[41:71].any()

@@ -114,10 +114,11 @@ class _Selection:
     def search(self, quadratic: Likelihood) -> Floats:
         """Let clashing variables in at first, so that the better stays and not just the earlier."""
         self._forward(quadratic, may_clash=True)
-        if self._backward(quadratic):
+        together, made_room = self._backward(quadratic)
+        if made_room:
             self._forward(quadratic, may_clash=False)
-            self._backward(quadratic)
-        return self._posterior(quadratic).log_odds()
+            together, _ = self._backward(quadratic)
+        return together.log_odds()
 
     def _posterior(self, quadratic: Likelihood) -> Posterior:
         priors = {index: weighed.precision for index, weighed in self.chosen.items()}
@@ -162,23 +163,22 @@ class _Selection:
         closed = {*self.chosen, *self._entry.barred, *np.flatnonzero(clashes).tolist()}
         return [index for index in indices if index not in closed]
 
-    def _backward(self, quadratic: Likelihood) -> bool:
+    def _backward(self, quadratic: Likelihood) -> tuple[Posterior, bool]:
         """Weigh each curve beside all the others, and remove those that fall short, or clash.
 
-        Return whether that may have made room for another.
+        Return the fit of the rest, and whether there may now be room for another.
         """
         made_room = False
-        while self.chosen:
+        while True:
             together = self._posterior(quadratic)
             for index in self.chosen:
                 self.chosen[index] = weigh(self._shapes[index], *together.beside_the_others(index))
             free = [index for index in self.chosen if index not in self._entry.forced]
             margins = np.array([self._entry.margin(self.chosen[index]) for index in free])
             if margins.min(initial=0) >= 0:
-                clashes = self._entry.clashes[np.ix_(free, list(self.chosen))].sum(axis=1)
+                clashes = self._entry.clashes[free][:, list(self.chosen)].sum(axis=1)
                 if not clashes.any():
-                    break
+                    return together, made_room
                 margins, made_room = np.where(clashes, margins / clashes.clip(1), np.inf), True
             made_room |= len(self.chosen) >= self._entry.most_variables
             del self.chosen[free[first_highest(-margins)]]
-        return made_room
