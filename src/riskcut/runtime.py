@@ -6,10 +6,12 @@ import os
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ContextDecorator, ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -60,24 +62,45 @@ Result = TypeVar("Result")
 
 # With fewer rows than this, a column is done before a thread could take over.
 _WORTH_A_THREAD = 10_000
+_THREAD = threading.local()
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
     """Apply `work` to each item, in threads if the items have enough `rows` to gain by it."""
-    return list(each_in_threads(work, list(items), rows))
+    listed = list(items)
+    return list(each_in_threads(work, listed, rows, ahead=len(listed)))
 
 
 def each_in_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], rows: int
+    work: Callable[[Item], Result], items: Iterable[Item], rows: int, ahead: int | None = None
 ) -> Generator[Result, None, None]:
-    """Work as `in_threads` does, but yield each result, in order, as soon as it is ready."""
+    """Work as `in_threads` does, but take items and yield results as they come, in order.
+
+    Only a few items are begun `ahead`, so two such steps, one feeding the other, share the threads.
+    """
     # POLARS_MAX_THREADS limits our threads as well as Polars's.
-    threads = min(pl.thread_pool_size(), len(items))
-    if threads <= 1 or rows < _WORTH_A_THREAD:
+    threads, rest = pl.thread_pool_size(), iter(items)
+    first = list(islice(rest, 2))
+    items = chain(first, rest)
+    if min(threads, len(first)) < 2 or rows < _WORTH_A_THREAD or vars(_THREAD).get("is_worker"):
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(work, items)
+    coming: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            coming.append(_workers(threads, os.getpid()).submit(work, item))
+            if len(coming) > (ahead or threads):
+                yield coming.popleft().result()
+        while coming:
+            yield coming.popleft().result()
+    finally:
+        wait([future for future in coming if not future.cancel()])
+
+
+@cache
+def _workers(threads: int, _process: int) -> ThreadPoolExecutor:
+    """A process's own threads, since a fork copies none."""
+    return ThreadPoolExecutor(threads, "riskcut", partial(setattr, _THREAD, "is_worker", True))
 
 
 # Threads that run Python at once only pass the GIL to and fro, which costs more than the work.
@@ -155,8 +178,10 @@ class _OneBlasThread(ContextDecorator):
 one_blas_thread = _OneBlasThread()
 
 
-def in_groups(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
-    return [items[at : at + size] for at in range(0, len(items), size)]
+def in_groups(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while group := list(islice(rest, size)):
+        yield group
 
 
 def read_ahead(frames: Iterator[pl.DataFrame]) -> Generator[pl.DataFrame, None, None]:

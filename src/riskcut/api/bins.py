@@ -274,7 +274,7 @@ class BinningStages:
         # The last columns to be binned go first, since a large file may still hold them in memory.
         parts = [
             _count_samples(fit_data, [binned.variables[name] for name in group])
-            for group in reversed(in_groups(names, size))
+            for group in reversed([*in_groups(names, size)])
         ]
         holdouts, periods = (
             {label: {n: c for part in kind for n, c in part[label].items()} for label in kind[0]}

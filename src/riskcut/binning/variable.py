@@ -13,7 +13,7 @@ from riskcut.binning.optimal import Searching, search_all
 from riskcut.binning.record import BinnedVariable, bin_of_cell, counts_in, range_of_cell
 from riskcut.errors import RiskcutError, listing
 from riskcut.options.binning import BinningOptions, BinRules, Override, TargetOptions
-from riskcut.runtime import in_groups, in_step, in_threads
+from riskcut.runtime import each_in_threads, in_groups, in_step
 from riskcut.summaries.arrays import TIE, Floats, Numbers
 from riskcut.summaries.counts import EVENT, Counts, CountTable
 from riskcut.summaries.histogram import ColumnPlan, CutRule
@@ -82,8 +82,8 @@ def bin_variables(
     def of_group(group: Sequence[CountTable]) -> dict[str, BinnedVariable]:
         return in_step({table.column: _bin_variable(table, options) for table in group}, search_all)
 
-    groups = in_groups(list(tables), _SEARCHES_AT_A_TIME)
-    found = in_threads(of_group, groups, rows=_SEARCHES_AT_A_TIME * _ROWS_OF_A_SEARCH)
+    groups = in_groups(tables, _SEARCHES_AT_A_TIME)
+    found = each_in_threads(of_group, groups, rows=_SEARCHES_AT_A_TIME * _ROWS_OF_A_SEARCH)
     return {name: variable for group in found for name, variable in group.items()}
 
 

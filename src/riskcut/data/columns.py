@@ -164,9 +164,11 @@ def unnamed(column: pl.Series) -> pl.Series:
 def as_numbers(column: pl.Series) -> pl.Series:
     """Convert a column to floats, with null for any word."""
     column = unnamed(column)
-    if is_text(column.dtype):
+    if isinstance(dtype := column.dtype, pl.Float64):
+        return column
+    if is_text(dtype):
         column = column.cast(pl.String).str.strip_chars()
-    return column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)
+    return column.cast(pl.Float64, strict=False)
 
 
 def as_floats(column: pl.Series) -> Floats:

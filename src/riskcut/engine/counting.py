@@ -96,7 +96,7 @@ def run_columns(
     # processor's cache, and elsewhere, before the next group's memory is needed.
     rows = engine.rows_in_memory
     size = engine.columns_at_once or len(work) if rows is None else columns_at_a_time(rows)
-    counted = each_in_threads(finish, in_groups(list(work), size), (rows or 0) * size)
+    counted = each_in_threads(finish, in_groups(work, size), (rows or 0) * size)
     with closing(counted):
         for tables in counted:
             yield from tables.items()
@@ -204,7 +204,7 @@ def finer_edges(histogram: Histogram, too_coarse: Flags, axis: Axis, fewest_part
     """Return the edges, as keys, that isolate each slot that is too coarse and divide it evenly."""
     lowest, highest = histogram.low[too_coarse], histogram.high[too_coarse]
     low, high = axis.keys(lowest), axis.keys(highest)
-    n_parts = max(min(_SLOTS_PER_PASS, 4 * histogram.rows) // len(low), fewest_parts)
+    n_parts = max(min(_SLOTS_PER_PASS, histogram.rows // 16) // len(low), fewest_parts)
     # A slot never spans zero, so its width cannot overflow.
     width = (high - low)[:, None]
     offsets = np.minimum(np.arange(n_parts) * (width // n_parts + 1), width)
