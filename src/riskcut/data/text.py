@@ -35,7 +35,9 @@ from riskcut.summaries.lookup import ALWAYS_MISSING, OTHER_LEVELS, Lookup, Readi
 
 # A scale, such as the months or a rating, has up to this many steps. A quantity has more values.
 FEW = 12
-_MIGHT_BE_NUMBER = rf"^(?:[A-Z]{{1,3}} ?)?\P{{L}}*(?i:e\P{{L}}+|inf|infinity)?(?:{UNIT_AFTER})?\)?$"
+_MIGHT_BE_NUMBER = (
+    r"^(?:[A-Z]{1,2}\p{Sc}|[A-Z]{3}\s)?\P{L}*(?i:e\P{L}+|inf|infinity)?" f"(?:{UNIT_AFTER})?\\)?$"
+)
 _MIGHT_BE_DATE = (
     rf"^(?i:{WEEKDAY})?[0-9A-Za-z]+[-/._年년 ] ?[0-9A-Za-z]+[-/._月월, ] ?[0-9]"
     "|^[0-9]{1,2}[A-Za-z]{3}[0-9]{2}|^[0-9]{8}T"
