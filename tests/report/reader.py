@@ -8,6 +8,11 @@ import pytest
 _COLUMNS = {"Count": "count", "Bads": "events", "WOE": "woe", "IV": "iv"}
 _CELLS = """table => [...table.rows].filter(row => !row.matches(".over, .group"))
   .map(row => [...row.cells].map(cell => cell.abbr || cell.textContent))"""
+_SECOND_CLICK = """() => {
+  const { clientX, clientY } = window.clicked;
+  const second = new MouseEvent("click", { bubbles: true, detail: 2, clientX, clientY });
+  document.elementFromPoint(clientX, clientY).dispatchEvent(second);
+}"""
 
 in_both_browsers = pytest.mark.parametrize("context", ["chromium", "firefox"], indirect=True)
 
@@ -86,6 +91,19 @@ def drag(panel, cut, *steps):
         if not at:
             mouse.down()
     mouse.up()
+
+
+def double_click(target):
+    """Firefox's driver counts clicks only within one command, and Playwright sends one for each.
+
+    So there the second click is made in the page, on whatever the first left under the pointer.
+    """
+    page = target.page
+    if page.context.browser.browser_type.name != "firefox":
+        return target.dblclick()
+    page.evaluate("addEventListener('click', event => (window.clicked = event), true)")
+    target.click()
+    return page.evaluate(_SECOND_CLICK)
 
 
 def assert_shows(panel, bins, name):

@@ -7,7 +7,14 @@ import polars as pl
 import pytest
 
 import riskcut as rc
-from tests.report.reader import assert_shows, drag, figures, in_both_browsers, type_cut
+from tests.report.reader import (
+    assert_shows,
+    double_click,
+    drag,
+    figures,
+    in_both_browsers,
+    type_cut,
+)
 from tests.report.samples import awkward
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::riskcut.RiskcutWarning")]
@@ -69,7 +76,7 @@ def test_an_earlier_override_can_be_explained_anew_or_taken_back(read, bins):
     assert f"--config {reader.download().name} " in reader.page.inner_text("#toolbar code")
 
 
-@pytest.mark.parametrize("context", ["chromium"], indirect=True)  # for its double clicks
+@in_both_browsers
 def test_slips_edit_nothing_and_the_focus_stays_in_the_editor(read, bins):
     reader = read(bins)
     page, text = reader.page, reader.edit("text")
@@ -79,8 +86,8 @@ def test_slips_edit_nothing_and_the_focus_stays_in_the_editor(read, bins):
     panel.locator(".strip").get_by_text("Bad rate").click()
     drag(reader.edit("amount"), 0, 3)
     assert page.locator("#toolbar").is_hidden()
-    panel.locator(".remove").first.dblclick()
-    panel.get_by_text("Merge with next").first.dblclick()
+    double_click(panel.locator(".remove").first)
+    double_click(panel.get_by_text("Merge with next").first)
     assert figures(panel)["Bin"][:2] == ["[-inf, 6)", "[6, inf)"]
 
     def is_in_editor():
@@ -96,6 +103,19 @@ def test_slips_edit_nothing_and_the_focus_stays_in_the_editor(read, bins):
     type_cut(panel, 5)
     page.keyboard.press("Control+z")
     assert figures(panel)["Bin"][0] == "[-inf, inf)"
+
+
+def test_the_arrow_keys_move_a_cut_in_one_step(read, bins):
+    reader = read(bins)
+    panel = reader.edit("amount")
+    first = figures(panel)["Bin"]
+    for cut in (0, 0, 0, 1):
+        panel.get_by_role("slider").nth(cut).press("ArrowRight")
+    reader.press("Undo")
+    assert figures(panel)["Bin"][2:] == first[2:]
+    assert figures(panel)["Bin"][0] != first[0]
+    reader.press("Undo")
+    assert figures(panel)["Bin"] == first
 
 
 def test_missing_follows_a_lone_level(read, bins):

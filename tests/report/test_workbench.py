@@ -120,6 +120,32 @@ def test_points_set_by_hand_last_as_long_as_their_bins(tab, config):
     assert "clear the points" in reader.page.inner_text("#toolbar")
 
 
+def test_exact_bins_make_way_for_special_codes(tab, config):
+    reader = tab()
+    text, coded = reader.edit("text"), reader.edit("coded")
+
+    def enter(box, typed):
+        box.fill(typed)
+        box.press("Enter")
+        settle(reader)
+        assert reader.page.get_by_role("alert").count() == 0
+
+    text.get_by_label("Group of c", exact=True).select_option(label="A new group")
+    text.get_by_label("Missing goes to").select_option(label="c")
+    enter(text.get_by_label("Special codes"), "c, d")
+    assert figures(text)["Bin"][-4:] == ["Special: c", "Special: d", "Missing", "Unseen"]
+
+    enter(coded.get_by_label("Special codes"), "-1, 0, 8")
+    coded.get_by_label("Missing goes to").select_option(label="Special: -1")
+    enter(coded.get_by_label("Set the points of Special: 0"), "neutral")
+    enter(coded.get_by_label("Set the points of Special: 8"), "worst")
+    enter(coded.get_by_label("Special codes"), "8, -1 0")
+    assert figures(coded)["Bin"][-3:] == ["Special: 8", "Missing", "Unseen"]
+    assert settings(config)["overrides"]["coded"]["points"] == {"Special: 8": "worst"}
+    assert "give Missing its own bin, and clear the points" in reader.page.inner_text("#toolbar")
+    assert "No row has the special code '-1 0'" in coded.inner_text()
+
+
 def test_a_reload_a_second_tab_and_a_stop_lose_nothing(tab, bench, config):
     one, other = tab(), tab()
     one.choose("flag", "Drop")
@@ -130,6 +156,9 @@ def test_a_reload_a_second_tab_and_a_stop_lose_nothing(tab, bench, config):
     settle(one)
     assert "drop" not in settings(config)
     bench.close()
+    one.page.keyboard.press("Control+y")
+    expect(one.page.get_by_role("button", name="Redo")).to_be_disabled()
+    expect(one.page.get_by_role("alert")).not_to_contain_text("download them")
     one.choose("coded", "Drop")
     expect(one.page.get_by_role("alert")).to_contain_text("download them")
     assert settings(one.download())["drop"] == {"coded": ""}

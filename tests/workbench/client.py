@@ -23,16 +23,16 @@ class Client:
         finally:
             connection.close()
 
-    def do(self, action, body=None):
+    def do(self, action, **body):
         """The cause, if it is refused."""
-        answer = json.loads(self.request(f"/{action}", body or {})[1])
+        answer = json.loads(self.request(f"/{action}", {"revision": self.revision, **body})[1])
         self.revision = answer["revision"]
         return answer["refused"]
 
     def edit(self, *changes):
         """Each change is the keys of a setting, and then its value in TOML."""
         changes = [(keys, value) for *keys, value in changes]
-        return self.do("edit", {"label": "edit", "revision": self.revision, "changes": changes})
+        return self.do("edit", label="edit", changes=changes)
 
     def report(self, shown):
         return json.loads(self.request(f"/report?shown={shown}")[1])

@@ -116,7 +116,8 @@ def test_the_file_keeps_its_comments_and_undo_restores_it(start, config):
     client = Client(start(awkward(), **FEW).url)
     texts = [config.read_bytes()]
     steps = [
-        [("overrides", "coded", "cuts", "[3]"), ("keep", "flag", '"why"')],
+        [("overrides", "coded", "cuts", "[3]"), ("overrides", "coded", "missing_bin", "0")],
+        [("keep", "flag", '"why"'), ("overrides", "coded", "missing_bin", None)],
         [("overrides", "flag", "reason", '"a \\"#\\" 负债率"'), ("max_variables", "2")],
         [("overrides", "coded", "cuts", None), ("overrides", "coded", "reason", None)],
         [("keep", "coded", None), ("keep", "flag", None), ("drop", "text", '""')],
@@ -126,6 +127,9 @@ def test_the_file_keeps_its_comments_and_undo_restores_it(start, config):
         texts.append(config.read_bytes())
         for comment in re.findall(r"# [\w ]+\r", COMMENTED):
             assert texts[-1].decode().count(comment) == 1
+        assert '\r\n\r\n# Not yet agreed\r\n[overrides."text"]' in texts[-1].decode()
+        assert not re.search(r"^[^#\r].*\n\[", texts[-1].decode(), re.MULTILINE)
+    assert b"\r\n\r\n# Agreed in March\r\n[overrides.coded]" in texts[3]
     assert tomllib.loads(config.read_text(encoding="utf-8-sig")) == {
         **FEW,
         "target": "bad",
@@ -173,6 +177,8 @@ def test_a_refused_edit_leaves_the_card_and_the_file(start, config):
     stale = Client(bench.url)
     assert client.edit(("drop", "flag", '""')) is None
     assert "another tab" in stale.edit(("overrides", "coded", "cuts", "[3]"))
+    assert "another tab" in stale.do("undo", revision=0)
+    assert "flag" in bench.card.options["drop"]
     assert list(client.report(0)["report"]["data"]["cells"]) != []
 
 
@@ -186,6 +192,40 @@ def test_a_change_by_hand_is_taken_in_and_never_written_over(start, config):
     config.write_text(text + "pdo = 40\n")
     assert client.report(0)["status"]["undo"] == "edit the settings file by hand"
     assert bench.card.options["pdo"] == 40
+
+
+def test_the_same_call_again_erases_no_reason_and_undo_goes_on(start, config, capsys):
+    given = {"keep": "flag", "overrides": {"coded": {"cuts": [3]}}, "max_variables": 3, **FEW}
+    with start(awkward(), "bad", **given) as bench:
+        client, texts = Client(bench.url), [config.read_text()]
+        reasons = ("keep", "flag", '"policy"'), ("overrides", "coded", "reason", '"round"')
+        for changes in (reasons, [("max_variables", "2")]):
+            assert client.edit(*changes) is None
+            texts.append(config.read_text())
+    with start(awkward(), "bad", **given) as bench:
+        assert config.read_text() == texts[1]
+        assert "replaced max_variables in" in capsys.readouterr().out
+        assert Client(bench.url).do("undo") is None
+        assert config.read_text() == texts[2]
+    config.write_text(by_hand := f"# since then\n{texts[2]}")
+    client = Client(start(awkward()).url)
+    for move, text in zip(
+        ["undo"] * 3 + ["redo"] * 3, [*texts[::-1], *texts[1:], by_hand], strict=True
+    ):
+        assert client.do(move) is None
+        assert config.read_text() == text
+
+
+def test_a_history_that_cannot_be_read_or_written_stops_no_edit(start, config, tmp_path):
+    config.write_text('target = "bad"\nkeep = ["coded"]')
+    (path := tmp_path / "card/settings-undo.json").parent.mkdir()
+    path.write_text('{"past": [')
+    client = Client(start(awkward(), keep="flag", **FEW).url)
+    path.unlink()
+    path.mkdir()
+    assert client.edit(("drop", "text", '""')) is None
+    assert "Undo will last only until" in client.report(1)["status"]["news"]
+    assert list(tomllib.loads(config.read_text())["keep"]) == ["coded", "flag"]
 
 
 def test_only_its_own_page_is_answered(start, config, tmp_path):

@@ -5,7 +5,7 @@ Cuts are written out as text here, because JavaScript would round large integers
 
 import base64
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 from riskcut.binning.record import BinnedTable, BinnedVariable, bin_of_cell
 from riskcut.clustering.record import Clustered
 from riskcut.data.datasets import Origin
+from riskcut.errors import listing
 from riskcut.options.screening import ScreeningOptions
 from riskcut.report.charts import in_tree_order, tree_of
 from riskcut.report.content import MAX_LEVELS, lists_levels, short_labels
@@ -30,7 +31,7 @@ from riskcut.scorecard.record import (
 from riskcut.selection.filters import why_unclusterable
 from riskcut.summaries.arrays import Ints
 from riskcut.summaries.counts import CONSTANT, Counts
-from riskcut.summaries.lookup import Lookup, Special, spell
+from riskcut.summaries.lookup import Lookup, Special, spell, spelling_key
 
 _BUDGET_BYTES = 14_000_000
 # About what one cell takes: its edge or level, and for each sample its two weights.
@@ -63,7 +64,7 @@ def _variables(record: Record, options: ScreeningOptions) -> list[dict[str, Any]
             "name": name,
             "label": binned.labels.get(name, ""),
             "featured": name in final,
-            "notes": variable.notes,
+            "notes": [*variable.notes, *_unused_codes(variable, options)],
             "codes": ", ".join(map(_as_typed, variable.lookup.special)),
             "shrinkBelow": options.for_column(name).shrink_below,
             "unkeepable": unkeepable.get(name),
@@ -71,6 +72,17 @@ def _variables(record: Record, options: ScreeningOptions) -> list[dict[str, Any]
         }
         for name, variable in binned.ranked.items()
     ]
+
+
+def _unused_codes(variable: BinnedVariable, options: ScreeningOptions) -> Iterator[str]:
+    """Among numbers, a word gets a bin only if a row has it. A slip such as "-1 999" is a word."""
+    override = options.overrides.get(variable.name)
+    if not (override and override.special) or variable.lookup.cuts is None:
+        return
+    binned = {spelling_key(code) for special in variable.lookup.special for code in special.codes}
+    given = (code for _, codes in options.code_sets(variable.name) for code in codes)
+    if unused := [code for code in given if spelling_key(code) not in binned]:
+        yield f"No row has the special code {listing(unused)}, so it has no bin."
 
 
 def _as_typed(special: Special) -> str:

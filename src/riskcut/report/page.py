@@ -31,14 +31,15 @@ from riskcut.report.markup import anchor_of, table_markup, text
 from riskcut.report.preface import opened_with, preface_markup
 from riskcut.report.sections import CLUSTERS, summarise
 from riskcut.scorecard.record import Record, bins_in
+from riskcut.summaries.lookup import OTHER_LEVELS
 
 _STYLES = ("page", "tables", "controls", "charts", "review", "print")
 # Each script comes after those that it imports.
 _DRAWING = ("format", "dom", "tables", "drawing", "axes", "charts", "panels", "paper")
 _SCRIPTS = (
     *_DRAWING,
-    *("data", "counts", "state", "settings", "history", "server", "edits", "choices"),
-    *("cuts", "levels", "editor", "bins", "maps", "clusters", "ranking"),
+    *("data", "counts", "state", "settings", "history", "server", "codes", "edits"),
+    *("choices", "cuts", "levels", "editor", "bins", "maps", "clusters", "ranking"),
     *("download", "workbench", "toolbar", "main"),
 )
 
@@ -107,6 +108,7 @@ def page_data(record: Record, origin: Origin, counted: Iterable[str]) -> dict[st
     return editor_data(record, origin, counted) | {
         "holdouts": list(binned.holdouts),
         "weighted": binned.outcome.weighted,
+        "otherLevels": OTHER_LEVELS,
         "levelsInLabel": LEVELS_IN_LABEL,
         "binCharts": [_chart(chart) for chart in charts.bin_charts(list(binned.holdouts))],
         "membersChart": _chart(charts.MEMBERS),

@@ -1,7 +1,15 @@
 """The history of the settings: each whole text, with the step that led to it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple, Self
+
+from pydantic import TypeAdapter, ValidationError
+
+from riskcut.data.files.writing import Outputs
+
+_STEPS_SAVED = 200
 
 
 class Step(NamedTuple):
@@ -25,7 +33,7 @@ class History:
 
     @property
     def undo_label(self) -> str | None:
-        return self.past[-1].label
+        return self.past[-1].label if len(self.past) > 1 else None
 
     @property
     def redo_label(self) -> str | None:
@@ -40,3 +48,21 @@ class History:
 
     def redone(self) -> Self:
         return replace(self, past=(*self.past, self.future[0]), future=self.future[1:])
+
+
+_JSON = TypeAdapter(History)
+
+
+def save_history(history: History, path: Path, inputs: Iterable[Path]) -> None:
+    recent = History(history.past[-_STEPS_SAVED - 1 :], history.future[:_STEPS_SAVED])
+    with Outputs(inputs) as outputs:
+        outputs.stage(path).write_bytes(_JSON.dump_json(recent))
+
+
+def saved_history(path: Path) -> History | None:
+    """A history that cannot be read stops no work, since the settings file holds the card."""
+    try:
+        history = _JSON.validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        return None
+    return history if history.past else None

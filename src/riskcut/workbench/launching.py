@@ -100,11 +100,13 @@ def edit(
         raise RiskcutError(f"{folder} is a file. Name a folder for the card, with out (--out).")
     with ExitStack() as unless_started:
         listener = unless_started.enter_context(_listen(port))
-        editing = Editing(data, settings, {"target": target, **options})
+        editing = Editing(data, settings, folder, {"target": target, **options})
         workbench = Workbench(editing, folder, dialect, listener)
         unless_started.pop_all()
     waits = not _is_interactive() if wait is None else wait
     print(f"The workbench is at {workbench.url}")
+    if editing.replaced:
+        print(editing.news)
     stop = "Ctrl-C stops it." if waits else "Its close() stops it."
     print(
         f"It saves each edit in {settings}, and writes the card into {folder}. {stop}", flush=True

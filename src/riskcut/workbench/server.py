@@ -4,9 +4,9 @@ import re
 import secrets
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 from starlette.applications import Starlette
@@ -40,12 +40,19 @@ def _editable(keys: list[str]) -> list[str]:
     return keys
 
 
-class _Edit(BaseModel):
+class _Request(BaseModel):
     revision: int
+    """The one that the page had seen."""
+
+
+class _Edit(_Request):
     label: str
     subject: str | None = None
     gesture: str | None = None
     changes: list[tuple[Annotated[list[str], AfterValidator(_editable)], str | None]]
+
+
+_Asked = TypeVar("_Asked", bound=_Request)
 
 
 def _why_forbidden(request: Request, token: str) -> str | None:
@@ -69,12 +76,16 @@ class Application:
     def __init__(self, editing: Editing, write: Callable[[], str]) -> None:
         self.token, self.lock = secrets.token_urlsafe(24), threading.Lock()
         self._editing, self._view, self._write = editing, View(editing), write
-        actions = {"undo": editing.undo, "redo": editing.redo, "write": self._write_card}
+        actions = {
+            "edit": self._doing(_Edit, self._edit),
+            "undo": self._doing(_Request, lambda asked: editing.undo(asked.revision)),
+            "redo": self._doing(_Request, lambda asked: editing.redo(asked.revision)),
+            "write": self._doing(_Request, lambda _: self._write_card()),
+        }
         routes = [
             Route("/", self._page),
             Route("/report", self._report),
-            Route("/edit", self._edit, methods=["POST"]),
-            *(Route(f"/{n}", self._doing(act), methods=["POST"]) for n, act in actions.items()),
+            *(Route(f"/{n}", act, methods=["POST"]) for n, act in actions.items()),
         ]
         guard = Middleware(BaseHTTPMiddleware, dispatch=self._guard)
         self.asgi = Starlette(routes=routes, middleware=[guard])
@@ -98,17 +109,17 @@ class Application:
             self._editing.follow_file()
             return JSONResponse(self._view.since(int(shown)))
 
-    async def _edit(self, request: Request) -> Response:
-        try:
-            edit = _Edit.model_validate_json(await request.body())
-        except ValidationError as error:
-            return PlainTextResponse(f"That is not an edit: {error.errors()[0]['msg']}.", 400)
-        step = Step("", edit.label, edit.subject, edit.gesture)
-        act = partial(self._editing.edit, step, edit.changes, edit.revision)
-        return await run_in_threadpool(self._do, act)
+    def _doing(
+        self, kind: type[_Asked], act: Callable[[_Asked], None]
+    ) -> Callable[[Request], Awaitable[Response]]:
+        async def answer(request: Request) -> Response:
+            try:
+                asked = kind.model_validate_json(await request.body())
+            except ValidationError as error:
+                return PlainTextResponse(f"That is not an edit: {error.errors()[0]['msg']}.", 400)
+            return await run_in_threadpool(self._do, partial(act, asked))
 
-    def _doing(self, act: Callable[[], None]) -> Callable[[Request], Response]:
-        return lambda _: self._do(act)
+        return answer
 
     def _do(self, act: Callable[[], None]) -> Response:
         """A refusal is an ordinary answer, which the page shows beside the last good card."""
@@ -122,6 +133,10 @@ class Application:
                 traceback.print_exc()
                 refused = f"riskcut failed, with {error!r}. The terminal has the details."
             return JSONResponse(self._view.status() | {"refused": refused})
+
+    def _edit(self, edit: _Edit) -> None:
+        step = Step("", edit.label, edit.subject, edit.gesture)
+        self._editing.edit(step, edit.changes, edit.revision)
 
     def _write_card(self) -> None:
         self._editing.require_sound_file()

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from difflib import SequenceMatcher
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from riskcut.report.rerun import toml_value
 Change = tuple[Sequence[str], str | None]
 
 _BYTE_ORDER_MARK = "\ufeff"
+_TABLE_HEADER = re.compile(r"\s*\[\s*[A-Za-z]")
 _STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\])*"|'{3}.*?'{3,5}|'[^']*'|(#[^\n]*)''', re.DOTALL
 )
@@ -43,8 +45,9 @@ class SettingsFile:
     def changed(self, text: str, changes: Iterable[Change]) -> str:
         """The text with these changes. Its comments, layout and line endings stay."""
         plain = text.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n")
+        bare, headings = _without_headings(plain)
         try:
-            document, wanted = tomlkit.parse(plain), tomllib.loads(plain)
+            document, wanted = tomlkit.parse(bare), tomllib.loads(plain)
             for keys, value in (changes := list(changes)):
                 _change(document, keys, None if value is None else tomlkit.value(value))
                 _change(wanted, keys, None if value is None else tomllib.loads(f"v={value}")["v"])
@@ -53,8 +56,8 @@ class SettingsFile:
                 f"That is not a value that a settings file can hold: {error}."
             ) from None
         if not _holds(document.as_string(), wanted):
-            document = _rewritten(plain, dict.fromkeys(keys[0] for keys, _ in changes), wanted)
-        new = _with_comments_of(plain, document.as_string())
+            document = _rewritten(bare, dict.fromkeys(keys[0] for keys, _ in changes), wanted)
+        new = _with_comments_of(plain, _with_headings(document.as_string(), headings))
         if not _holds(new, wanted):
             raise RiskcutError(
                 f"This edit does not fit the layout of {self.path}. Give keep, drop and each "
@@ -62,6 +65,11 @@ class SettingsFile:
             )
         new = new.replace("\n", "\r\n") if "\r\n" in text else new
         return _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK) + new
+
+
+def with_reasons(names: Any) -> Mapping[str, str]:
+    """`keep` and `drop` may also be a name or a list, with no reasons."""
+    return names if isinstance(names, Mapping) else dict.fromkeys(map(str, one_or_many(names)), "")
 
 
 def _holds(text: str, wanted: Mapping[str, Any]) -> bool:
@@ -90,8 +98,8 @@ def _change(table: MutableMapping[str, Any], keys: Sequence[str], value: Any) ->
         else:
             table[key] = value
         return
-    if not isinstance(table.get(key, {}), Mapping):  # names with no reasons, in keep or drop
-        names = dict.fromkeys(map(str, one_or_many(table[key])), "")
+    if not isinstance(table.get(key, {}), Mapping):
+        names = with_reasons(table[key])
         table[key] = names if type(table) is dict else tomlkit.value(toml_value(names))
     if key not in table:
         table[key] = _new_table(table, holds_tables=len(inner) > 1)
@@ -112,6 +120,42 @@ def _comments(text: str) -> dict[int, str]:
     """Each comment, by the number of its line."""
     found = (match for match in _STRING_OR_COMMENT.finditer(text) if match[1])
     return {text.count("\n", 0, match.start()): match[1] for match in found}
+
+
+def _without_headings(text: str) -> tuple[str, dict[str, list[str]]]:
+    """Take out the comments and empty lines just above each table's header, and give them by it.
+
+    To tomlkit they are the end of the table before, so it would add that one's settings after them.
+    """
+    comments, lines, headings = _comments(text), text.split("\n"), {}
+    for at, header in reversed(_headers(text).items()):
+        start = at
+        while start - 1 in comments and lines[start - 1].lstrip().startswith("#"):
+            start -= 1
+        while start and not lines[start - 1].strip():
+            start -= 1
+        headings[header] = lines[start:at]
+        del lines[start:at]
+    return "\n".join(lines), headings
+
+
+def _with_headings(text: str, headings: Mapping[str, list[str]]) -> str:
+    """Put those lines back. A new table gets one empty line."""
+    lines = text.split("\n")
+    for at, header in reversed(_headers(text).items()):
+        start = at
+        while start and not lines[start - 1].strip():
+            start -= 1
+        heading = headings.get(header, [""])
+        lines[start:at] = heading if start else dropwhile(lambda line: not line.strip(), heading)
+    return "\n".join(lines)
+
+
+def _headers(text: str) -> dict[int, str]:
+    """Each line that opens a table, by its number. One inside a long string does not."""
+    blanked = _STRING_OR_COMMENT.sub(lambda match: "_" + "\n" * match[0].count("\n"), text)
+    pairs = enumerate(zip(text.split("\n"), blanked.split("\n"), strict=True))
+    return {at: line for at, (line, bare) in pairs if _TABLE_HEADER.match(bare)}
 
 
 def _with_comments_of(old: str, new: str) -> str:

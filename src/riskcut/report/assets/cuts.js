@@ -5,7 +5,7 @@ import { edgeAt, pairAt } from "./counts.js";
 import { data } from "./data.js";
 import { html, oneClick, svg } from "./dom.js";
 import { room } from "./drawing.js";
-import { addCut, hasCut, mergeWithNext, moveCut } from "./edits.js";
+import { addCut, hasCut, mergeWithNext, moveCut, nudgeCut } from "./edits.js";
 import { exactly, sum, upTo } from "./format.js";
 import { binsOf, preview, setState, state } from "./state.js";
 
@@ -162,7 +162,7 @@ function cutToward(variable, at, edge) {
 function onKey(event, variable, at) {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key] * (event.shiftKey ? 10 : 1);
   const edge = edgeAt(variable, binsOf(variable).cuts[at]);
-  if (step) moveCut(variable, at, cutToward(variable, at, edge + step));
+  if (step) nudgeCut(variable, at, cutToward(variable, at, edge + step));
   else if (["Delete", "Backspace"].includes(event.key)) event.repeat || mergeWithNext(variable, at);
   else return;
   event.preventDefault();

@@ -66,8 +66,8 @@ export function downloadTools({ news }) {
       "p",
       { class: "note" },
       data.choices
-        ? "The picks and the other sections are as fitted. The rerun decides: "
-        : "The other sections are as fitted until the rerun: ",
+        ? "The picks and the other sections are as fitted. The rerun decides. "
+        : "The other sections are as fitted until the rerun. ",
       commandBox(),
     ),
   };

@@ -1,8 +1,9 @@
 // The edits that the reader can make. Each is a named step from one whole state to the next.
 
+import { codesIn, isAmong, levelOf } from "./codes.js";
 import { hasMissing, labelsOf, levelsByGroup, ordinaryCount, plainLabels } from "./counts.js";
 import { data } from "./data.js";
-import { briefly, exactly, plural } from "./format.js";
+import { briefly, exactly, plural, upTo } from "./format.js";
 import { pageHistory } from "./history.js";
 import { serverHistory } from "./server.js";
 import { quoted } from "./settings.js";
@@ -10,13 +11,17 @@ import { binsOf, fitted, overrideOf, state } from "./state.js";
 
 export const steps = data.live ? serverHistory : pageHistory;
 
+const POINTS_CLEARED = ", and clear the points of the bins that go";
+
 // The last step, for as long as a reason that is typed still belongs to it.
 let openStep;
 
 export const closeStep = () => (openStep = undefined);
 
-function begin(label, subject, kind) {
-  openStep = { label, subject, kind, gesture: String(Math.random()) };
+/** Steps in a row that have the same `run` are undone together, under the last one's label. */
+function begin(label, subject, kind, run) {
+  const gesture = run && run === openStep?.run ? openStep.gesture : String(Math.random());
+  openStep = { label, subject, kind, run, gesture };
   return openStep;
 }
 
@@ -27,8 +32,8 @@ function withEntry(kind, name, entry) {
   return { ...state(), [kind]: entries };
 }
 
-function setEntry(kind, { name }, entry, label) {
-  steps.record(begin(label, name, kind), withEntry(kind, name, entry));
+function setEntry(kind, { name }, entry, label, run) {
+  steps.record(begin(label, name, kind, run), withEntry(kind, name, entry));
 }
 
 /** The kind is "overrides" or "choices". A reason is undone with the edit that it follows. */
@@ -59,15 +64,15 @@ export function setMost(most) {
 }
 
 /** Points that were set by hand last only as long as their bin does. */
-function setOverride(variable, label, { options, bins, points = handSetOf(variable) }) {
+function setOverride(variable, label, { options, bins, points = handSetOf(variable), run }) {
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   const labels = labelsOf(variable, bins ?? binsOf(variable));
   const loose = options.cuts || options.groups ? 0 : ordinaryCount(binsOf(variable));
   const lasting = points.filter(({ bin }) => bin === null || labels.indexOf(bin) >= loose);
   const reason = overrideOf(variable)?.reason ?? "";
   const entry = { options: Object.fromEntries(given), points: lasting, reason, bins };
-  const lost = lasting.length < points.length ? ", and clear the points of the bins that go" : "";
-  setEntry("overrides", variable, given.length + lasting.length > 0 && entry, label + lost);
+  const lost = lasting.length < points.length ? POINTS_CLEARED : "";
+  setEntry("overrides", variable, given.length + lasting.length > 0 && entry, label + lost, run);
 }
 
 export const handSetOf = (variable) => overrideOf(variable)?.points ?? [];
@@ -90,19 +95,35 @@ export function setTrend(variable, trend) {
   setOverride(variable, `set the trend of ${variable.name} to ${trend ?? "auto"}`, { options });
 }
 
-/** Codes are parted by commas. Those in brackets share a bin, and a bare word is text. */
+/** Exact bins give up the levels that become codes, and Missing if its bin is no longer the same. */
 export function setSpecial(variable, typed) {
-  const codes = (typed.match(/\s*(\{[^}]*\}|\[[^\]]*\]|"(?:[^"\\]|\\.)*"|[^,]+)/g) ?? [])
-    .map((code) => code.trim())
-    .filter(Boolean)
-    .map((code) => (/^["[{]|^-?(0|[1-9]\d*)(\.\d+)?$/.test(code) ? code : quoted(code)));
-  const options = { ...optionsOf(variable), special: `[${codes.join(", ")}]` };
-  setOverride(variable, `set the special codes of ${variable.name}`, { options });
+  const [codes, bins, own] = [codesIn(typed), binsOf(variable), optionsOf(variable)];
+  const taken = (variable.levels ?? []).map((level) => isAmong(codes, level));
+  const [levels, groups] = [variable.levels, bins.groups].map((all) =>
+    all?.filter((_, cell) => !taken[cell]),
+  );
+  const left = groups ? inOrder(groups) : upTo(ordinaryCount(bins));
+  const missing = missingAfter(bins, (bin) => (left.includes(bin) ? left.indexOf(bin) : "own"));
+  const rest = { ...bins, groups: groups?.map((group) => left.indexOf(group)), missing };
+  const isExact = Boolean(own.cuts || own.groups);
+  const before = codesIn(variable.codes);
+  const special = variable.special.filter((_, at) => codes.includes(before[at]));
+  const after = { ...variable, levels, special };
+  const options = {
+    ...(isExact ? exactOptions(after, rest) : own),
+    special: `[${codes.join(", ")}]`,
+  };
+  const lasting = labelsOf(after, rest);
+  const points = handSetOf(variable).filter(({ bin }) => bin === null || lasting.includes(bin));
+  const label = [
+    `set the special codes of ${variable.name}`,
+    isExact && missing === "own" && bins.missing !== "own" && ", and give Missing its own bin",
+    points.length < handSetOf(variable).length && POINTS_CLEARED,
+  ];
+  setOverride(variable, label.filter(Boolean).join(""), { options, points });
 }
 
-/** A label quotes a level that could pass for another bin. As text, a level matches any type. */
-const levelOf = (label) =>
-  label.startsWith('"') ? label.slice(1, -1).replaceAll('""', '"') : label;
+const inOrder = (groups) => [...new Set(groups)].sort((a, b) => a - b);
 
 function exactOptions(variable, bins) {
   const group = (labels) => `  [${labels.map(levelOf).map(quoted).join(", ")}],\n`;
@@ -139,11 +160,11 @@ export function setPoints(variable, at, typed) {
 
 const layoutOf = ({ cuts, groups, missing }) => JSON.stringify([cuts, groups, missing]);
 
-function setBins(variable, changes, label) {
+function setBins(variable, changes, label, run) {
   const bins = { ...binsOf(variable), ...changes };
   if (bins.missing === "own" && !hasMissing(variable)) bins.missing = null;
   if (layoutOf(bins) === layoutOf(binsOf(variable))) return;
-  setOverride(variable, label, { options: exactOptions(variable, bins), bins });
+  setOverride(variable, label, { options: exactOptions(variable, bins), bins, run });
 }
 
 /** The missing value stays with its bin when the bins are numbered afresh. */
@@ -174,6 +195,13 @@ export function moveCut(variable, at, cut) {
   setBins(variable, { cuts: cuts.with(at, cut) }, label);
 }
 
+/** All the presses of an arrow key on one cut are one step, so the workbench fits only the last. */
+export function nudgeCut(variable, at, cut) {
+  const cuts = binsOf(variable).cuts.with(at, cut);
+  const label = `move the cut of ${variable.name} to ${cut}`;
+  setBins(variable, { cuts }, label, `${variable.id} ${at}`);
+}
+
 export function mergeWithNext(variable, at) {
   const { name } = variable;
   const bins = binsOf(variable);
@@ -193,7 +221,7 @@ export function moveLevels(variable, cells, group) {
   const bins = binsOf(variable);
   const [count, moved] = [ordinaryCount(bins), new Set(cells)];
   const groups = bins.groups.map((own, cell) => (moved.has(cell) ? group : own));
-  const left = [...new Set(groups)].sort((a, b) => a - b);
+  const left = inOrder(groups);
   const follow = (bin) =>
     bin >= count ? bin - count + left.length : left.indexOf(left.includes(bin) ? bin : group);
   const what =

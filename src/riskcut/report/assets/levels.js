@@ -1,6 +1,7 @@
 // The editor of a categorical variable: its levels, each with the group that it goes to.
 
 import { ordinaryCount, pairAt, plainLabels } from "./counts.js";
+import { data } from "./data.js";
 import { html, listOf, searchBox } from "./dom.js";
 import { moveLevels } from "./edits.js";
 import { briefly, plural, shown } from "./format.js";
@@ -35,8 +36,17 @@ export function levelEditor(variable) {
   );
   const limit =
     rows.length > MOST_LISTED ? ` The ${MOST_LISTED} largest that match are listed.` : "";
+  const rare =
+    variable.levels.includes(data.otherLevels) &&
+    ` Those that few rows share are not named, so no search finds them: they move together, as ${data.otherLevels}.`;
   return [
-    html("p", { class: "note" }, `Choose each level's group. The riskiest come first.${limit}`),
+    html(
+      "p",
+      { class: "note" },
+      "Choose each level's group. The riskiest come first.",
+      limit,
+      rare,
+    ),
     html(
       "div",
       { class: "controls" },

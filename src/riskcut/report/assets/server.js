@@ -6,6 +6,7 @@ import { changesBetween } from "./settings.js";
 import { fittedState, setState, state } from "./state.js";
 
 const [POLL_MS, TYPING_MS] = [1000, 1500];
+const NO_ANSWER = new Error("The workbench does not answer.");
 const unsent = [];
 const reportListeners = [];
 let known = data.live?.status;
@@ -21,26 +22,28 @@ export const serverHistory = {
     const changes = changesBetween(state(), next);
     const last = unsent.at(-1);
     // The first in the queue may be on its way already.
-    if (unsent.length > 1 && last.step?.gesture === step.gesture) last.changes.push(...changes);
-    else unsent.push({ path: "edit", step, changes });
+    const joins = unsent.length > 1 && last.step?.gesture === step.gesture;
+    const earlier = joins ? unsent.pop().changes : [];
+    unsent.push({ path: "edit", step, changes: [...earlier, ...changes] });
     refusal = "";
     typedAt = step.typing ? Date.now() : 0;
     setState(next, step.subject);
     exchange();
   },
 
-  move: (direction) => request(direction).then((answer) => answer.subject),
+  move: (direction) => request(direction),
   writeCard: () => request("write"),
 
   status: () => ({
     ...known,
     problem: refusal || known.problem,
     offline,
-    unsaved: unsent.length > 0,
+    unsaved: unsent.some(({ step }) => step),
     waiting: unsent.length > 0 || reverting || shownRevision !== known.revision,
   }),
 };
 
+/** Gives the variable that it changed, if any. */
 function request(path) {
   return new Promise((resolve) => {
     unsent.push({ path, resolve });
@@ -50,13 +53,21 @@ function request(path) {
   });
 }
 
+function forget(isUnwanted) {
+  unsent.splice(0, Infinity, ...unsent.filter((next) => !isUnwanted(next)));
+}
+
 async function ask(path, body) {
   const token = new URLSearchParams(location.search).get("token");
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   const post = body && { method: "POST", body: JSON.stringify(body) };
-  const response = await fetch(path, { headers, ...post });
-  if (!response.ok) throw new Error(response.statusText);
-  return response.json();
+  try {
+    const response = await fetch(path, { headers, ...post });
+    if (response.ok) return await response.json();
+  } catch {
+    // It has stopped, or the tunnel to it has.
+  }
+  throw NO_ANSWER;
 }
 
 async function exchange() {
@@ -69,8 +80,11 @@ async function exchange() {
       if (Date.now() - typedAt > TYPING_MS) await fetchReport();
     } while (unsent.length);
     offline = false;
-  } catch {
-    offline = true; // what is unsent stays, for the next poll to send
+  } catch (error) {
+    if (error !== NO_ANSWER) reportError(error);
+    // Edits stay, for the next poll to send. An undo or a write must not happen long after its click.
+    offline = true;
+    forget(({ step }) => !step);
   }
   busy = false;
   if (JSON.stringify(serverHistory.status()) !== before) setState(state());
@@ -78,17 +92,15 @@ async function exchange() {
 
 async function sendFirst() {
   const { path, step, changes, resolve } = unsent[0];
-  const { refused, ...status } = await ask(path, { ...step, changes, revision: basis });
+  // An undo is of the step that its button named.
+  const revision = step ? basis : known.revision;
+  const { refused, ...status } = await ask(path, { ...step, changes, revision });
   unsent.shift();
   known = status;
-  resolve?.(status);
+  resolve?.(refused ? undefined : status.subject);
   if (refused) {
     // The edits that followed it were made on top of it.
-    unsent.splice(
-      0,
-      Infinity,
-      ...unsent.filter((next) => !step || next.step?.subject !== step.subject),
-    );
+    if (step) forget((next) => next.step && next.step.subject === step.subject);
     [refusal, reverting, typedAt] = [refused, true, 0];
   } else if (step && status.revision <= basis + 1) {
     basis = status.revision;

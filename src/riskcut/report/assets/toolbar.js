@@ -42,7 +42,7 @@ function mover(direction, verb, status) {
   const label = status[direction] ? `${verb}: ${status[direction]}` : verb;
   const attributes = {
     title: label,
-    disabled: !status[direction],
+    disabled: !status[direction] || Boolean(status.offline),
     "data-focus": `move ${direction}`,
   };
   return html("button", { ...attributes, onclick: () => move(direction) }, label);

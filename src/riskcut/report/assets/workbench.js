@@ -3,7 +3,7 @@
 import { updateBins } from "./bins.js";
 import { updateClusters } from "./clusters.js";
 import { data, variableOf } from "./data.js";
-import { html } from "./dom.js";
+import { html, oneClick } from "./dom.js";
 import { downloadButton } from "./download.js";
 import { choose, setMost, steps } from "./edits.js";
 import { enablePanels } from "./panels.js";
@@ -12,7 +12,8 @@ import { onReport, startPolling } from "./server.js";
 import { state } from "./state.js";
 
 const STOPPED =
-  "The workbench does not answer. If it has stopped, run riskcut edit again: all that was saved is in the settings file.";
+  "The workbench does not answer. If it has stopped, run riskcut edit again: the settings file has all that was saved.";
+const UNSAVED = "Your last edits were not saved: download them, and give that file as --config.";
 
 export function enableWorkbench() {
   offerCandidates();
@@ -51,7 +52,8 @@ function holdingStill(change) {
 function offerCandidates() {
   for (const cell of document.querySelectorAll("#workbench td.iv")) {
     const variable = variableOf(cell.parentElement.querySelector("a").hash.slice(1));
-    const keep = { "aria-label": `Keep ${variable.name}`, onclick: () => choose(variable, "keep") };
+    const onclick = oneClick(() => choose(variable, "keep"));
+    const keep = { "aria-label": `Keep ${variable.name}`, onclick };
     cell.parentElement.cells[0].prepend(html("button", keep, "Keep"), " ");
   }
 }
@@ -77,9 +79,7 @@ export function workbenchTools({ news, problem, offline, unsaved, waiting }) {
     { class: "main", "data-focus": "write", onclick: steps.writeCard },
     "Write the card",
   );
-  const fault = offline
-    ? `${STOPPED}${unsaved ? " Your last edits are not: download them." : ""}`
-    : problem;
+  const fault = offline ? `${STOPPED} ${unsaved ? UNSAVED : ""}` : problem;
   return {
     summary: [data.live.figures.map(figure), html("span", { class: "note" }, data.live.changes)],
     tools: [html("label", {}, "Most variables", most), offline ? downloadButton() : write],
