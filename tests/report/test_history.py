@@ -126,8 +126,10 @@ def test_missing_follows_a_lone_level(read, bins):
 
 def test_all_the_levels_that_match_move_at_once(read):
     data = rc.demo_data(6_000).select("bad", zip=pl.format("Z{}", pl.int_range(pl.len()) % 300))
+    data[0, "zip"], data[1, "zip"] = "rare", "rarer"
     reader = read(rc.fit_bins(data, "bad"))
     panel = reader.edit("zip")
+    assert "no search finds them" in panel.text_content()
     panel.get_by_role("searchbox").fill("z1*")
     panel.get_by_label("Move all that match").select_option(label="A new group")
     moved = rc.fit_bins(data, "bad", config=reader.download())["zip"].groups[-1]

@@ -140,6 +140,9 @@ def test_long_names_are_found_and_told_apart(read):
     reader.draw_all()
     labels = page.get_by_role("img", name="Correlations").locator("text").all_text_contents()
     assert len(set(labels)) == len(columns)
+    links = page.locator("#variables tr", has=page.locator("td.cluster a")).first.locator("a")
+    name, cluster = (link.bounding_box() for link in links.all())
+    assert cluster["y"] - name["y"] < 10 < name["height"] / 3  # beside the first of its lines
     bars = page.locator("#variables .meter i")
     assert "width:100.0%" in bars.nth(1).get_attribute("style")
     page.locator("#clusters").get_by_role("searchbox").fill("SUM_30")

@@ -182,6 +182,16 @@ def test_a_refused_edit_leaves_the_card_and_the_file(start, config):
     assert list(client.report(0)["report"]["data"]["cells"]) != []
 
 
+def test_a_gesture_is_compared_with_the_card_before_it(start):
+    client = Client(start(awkward(), "bad", **FEW).url)
+    first = client.report(1)["report"]["data"]["live"]["figures"][0]["now"]
+    for cuts in ("[2]", "[3]"):
+        changes = [(["overrides", "coded", "cuts"], cuts)]
+        assert client.do("edit", label="move", gesture="keys", changes=changes) is None
+    gini = client.report(0)["report"]["data"]["live"]["figures"][0]
+    assert gini["before"] == first != gini["now"]
+
+
 def test_a_change_by_hand_is_taken_in_and_never_written_over(start, config):
     bench = start(awkward(), "bad", **FEW)
     client, text = Client(bench.url), config.read_text()

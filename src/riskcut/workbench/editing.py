@@ -69,8 +69,11 @@ class Editing:
         if not self._differs_only_in_reasons(text):
             self._require_latest(revision)
         if text != self.history.text:
+            before, continues = self.before, self.history.is_continued_by(step)
             history = self.history.then(step._replace(text=text))
             self._go_to(history, f"Saved: {step.label}.", step.subject)
+            if continues:  # a cut that is moved key by key is compared with where it began
+                self.before = before
 
     def undo(self, revision: int) -> None:
         self.require_sound_file()

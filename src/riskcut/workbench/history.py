@@ -39,9 +39,12 @@ class History:
     def redo_label(self) -> str | None:
         return self.future[0].label if self.future else None
 
+    def is_continued_by(self, step: Step) -> bool:
+        return step.gesture is not None and step.gesture == self.past[-1].gesture
+
     def then(self, step: Step) -> Self:
-        joins = step.gesture is not None and step.gesture == self.past[-1].gesture
-        return replace(self, past=(*self.past[: -1 if joins else None], step), future=())
+        earlier = self.past[:-1] if self.is_continued_by(step) else self.past
+        return replace(self, past=(*earlier, step), future=())
 
     def undone(self) -> Self:
         return replace(self, past=self.past[:-1], future=(self.past[-1], *self.future))

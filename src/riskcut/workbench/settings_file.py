@@ -4,7 +4,6 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from difflib import SequenceMatcher
-from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -146,8 +145,7 @@ def _with_headings(text: str, headings: Mapping[str, list[str]]) -> str:
         start = at
         while start and not lines[start - 1].strip():
             start -= 1
-        heading = headings.get(header, [""])
-        lines[start:at] = heading if start else dropwhile(lambda line: not line.strip(), heading)
+        lines[start:at] = headings.get(header, [""] if start else [])
     return "\n".join(lines)
 
 

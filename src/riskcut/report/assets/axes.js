@@ -3,6 +3,9 @@
 import { svg } from "./dom.js";
 import { upTo, withPlaces } from "./format.js";
 
+// A value may pass the last tick by this much of a step, about a pixel, without earning another.
+const OVERSHOOT = 0.02;
+
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `11px ${getComputedStyle(document.body).fontFamily}`;
 
@@ -48,8 +51,8 @@ export function ticksFor(values, style, { fromZero = true, steps, most = steps ?
   const low = known.reduce((a, b) => Math.min(a, b));
   const span = known.reduce((a, b) => Math.max(a, b)) - low || 1;
   const power = 10 ** Math.floor(Math.log10(span / most));
-  const first = (step) => Math.floor(low / step + 1e-9);
-  const count = (step) => Math.ceil((low + span) / step - 1e-9) - first(step);
+  const first = (step) => Math.floor(low / step + OVERSHOOT);
+  const count = (step) => Math.ceil((low + span) / step - OVERSHOOT) - first(step);
   const factors = steps ? [1, 2, 3, 4, 5, 10, 20] : [1, 2, 5, 10, 20];
   const step = power * factors.find((factor) => count(power * factor) <= most);
   const places = Math.max(0, -Math.floor(Math.log10(step) + 1e-9) - (style === "percent" ? 2 : 0));
