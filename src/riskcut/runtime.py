@@ -222,14 +222,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _COMPILING = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def in_kernels(function: Function) -> Function:
+def in_kernels(function: Function, **options: Any) -> Function:
     """Let kernels call this function. It must neither allocate nor return arrays.
 
     It then counts no references to them, and is quicker than a kernel both to compile and to run.
     """
     from numba.extending import register_jitable
 
-    registered: Function = register_jitable(**_COMPILING, _nrt=False)(function)
+    registered: Function = register_jitable(**_COMPILING, **options, _nrt=False)(function)
     return registered
 
 
@@ -243,11 +243,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, njit(inline="always")(function))
 
 
-def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
+def kernel(allocates: bool = False, **options: Any) -> Callable[[Function], Function]:
     """Declare a Numba kernel, which is kept on disk wherever it can be.
 
     It releases the GIL. One that takes only microseconds does better to give `nogil=False`.
-    One that makes no array compiles faster with `allocates=False`.
+    It makes no array, and so compiles faster, unless it is given `allocates=True`.
     """
     from numba import njit
 

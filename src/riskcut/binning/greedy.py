@@ -20,7 +20,7 @@ def greedy_boundaries(running: Floats, objective: Objective) -> Ints:
     return chosen.nonzero()[0]
 
 
-@kernel(allocates=False)
+@kernel()
 def split_best_first(running: Floats, objective: Objective, chosen: Flags, room: Floats) -> None:
     """Mark the `chosen` boundaries."""
     gains, last = room[0], len(running) - 1

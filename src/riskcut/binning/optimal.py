@@ -146,7 +146,7 @@ def curve_boundaries(
     return search_all({0: search})[0].boundaries
 
 
-@kernel(allocates=False)
+@kernel()
 def _search_each(
     totals: Floats,
     objectives: Any,

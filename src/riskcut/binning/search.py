@@ -88,7 +88,7 @@ def running_totals(cells: Counts, table: CountTable) -> Floats:
     return running
 
 
-@kernel(allocates=False, nogil=False)
+@kernel(nogil=False)
 def _accumulate(weights: Floats, rows: Ints, whole: float, running: Floats) -> None:
     for outcome in range(_ROWS):
         weight = 0.0
@@ -110,7 +110,7 @@ def even_boundaries(running: Floats, parts: int) -> Ints:
     return boundaries[: divide(running, parts, boundaries)]
 
 
-@kernel(allocates=False, nogil=False)
+@kernel(nogil=False)
 def divide(running: Floats, parts: int, boundaries: Ints) -> int:
     """Fill in the `even_boundaries`, and return their number."""
     last, at, count = len(running) - 1, 0, 1
@@ -242,7 +242,7 @@ def default_min_share(cells: Counts, table: CountTable) -> float:
     return min(least, total)
 
 
-@kernel(allocates=False, nogil=False)
+@kernel(nogil=False)
 def _cell_shares(weights: Floats, per_weight: float, shares: Floats) -> tuple[float, int]:
     """Fill in each cell's share. Return their sum, and the cell with the highest."""
     total, commonest = 0.0, 0

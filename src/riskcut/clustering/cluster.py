@@ -54,7 +54,9 @@ class Cluster:
 
     @cached_property
     def _projection(self) -> tuple[Floats, Floats]:
-        return project(self.corr, self.members, self.vector)
+        along, squares = np.zeros((2, len(self.corr)))
+        project(self.corr, self.members, self.vector, along, squares)
+        return along, squares
 
     @property
     def second_eigenvalue(self) -> float:
@@ -89,7 +91,9 @@ class Cluster:
     def gain_bounds(self) -> Floats:
         """The most that each outsider could add to `explained`, and the least each member adds."""
         first, second = self.explained, self._spectrum.second
-        return gain_bounds(self.members, self.vector, first, second, *self._projection)
+        gain = np.empty(len(self.corr))
+        gain_bounds(self.members, self.vector, first, second, *self._projection, gain)
+        return gain
 
     def most_gain(self, outsider: int) -> float:
         """Bound what one outsider could add to `explained`, more tightly than `gain_bounds`."""

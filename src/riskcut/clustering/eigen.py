@@ -7,10 +7,11 @@ the answer depends on the matrix alone.
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from riskcut.runtime import kernel
+from riskcut.runtime import in_kernels, kernel
 from riskcut.summaries.arrays import TIE, Floats, Ints
 
 # The residual at which an eigenpair is accepted: well below the distance at which values tie.
@@ -21,7 +22,9 @@ SLACK = 1e-7
 _DOMINANT = 0.99
 
 # Sums may be reordered, which lets the compiler use vector instructions.
-vector_kernel = kernel(error_model="numpy", fastmath={"reassoc", "contract"})
+_ANY_ORDER = {"reassoc", "contract"}
+vector_kernel = kernel(fastmath=_ANY_ORDER)
+_vector_step = partial(in_kernels, fastmath=_ANY_ORDER)
 
 
 @vector_kernel
@@ -35,17 +38,20 @@ def below_diagonal(corr: Floats, members: Ints, packed: Floats) -> None:
         start += i
 
 
-@vector_kernel
 def top_eigenpair(packed: Floats, known: Floats) -> tuple[float, Floats]:
     """Find the top eigenpair orthogonal to the rows of `known`, by the Lanczos method."""
     first, size = known.shape
-    basis = np.empty((size + 1, size))
-    diagonal, off_diagonal, coefficients = np.empty(size), np.empty(size + 1), np.empty(size)
+    basis, vector = np.empty((size + 1, size)), np.zeros(size)
+    basis[:first] = known
+    return _lanczos(packed, first, basis, np.empty((4, size + 1)), vector), vector
+
+
+@vector_kernel
+def _lanczos(packed: Floats, first: int, basis: Floats, room: Floats, vector: Floats) -> float:
+    size, diagonal, off_diagonal, coefficients = len(vector), room[0], room[1], room[2]
     for i in range(size):
         # The start is irregular, so that no pattern in the correlations is orthogonal to it.
         basis[first, i] = 0.5 + math.sin((i + 1) * (i + 1) + first)
-        for row in range(first):
-            basis[row, i] = known[row, i]
     _orthonormalize(basis, first)
 
     value, off_diagonal[0], steps = 0.0, 0.0, 0
@@ -58,17 +64,14 @@ def top_eigenpair(packed: Floats, known: Floats) -> tuple[float, Floats]:
         above = (value if steps and value > quotient else quotient) + off_diagonal[steps]
         steps += 1
         off_diagonal[steps] = _orthonormalize(basis, row + 1)
-        value = _tridiagonal_top(diagonal, off_diagonal, steps, above, coefficients)
+        value = _tridiagonal_top(diagonal, off_diagonal, steps, above, room[3], coefficients)
         if off_diagonal[steps] * abs(coefficients[steps - 1]) <= _RESIDUAL * (1 + abs(value)):
             break
 
-    vector = np.empty(size)
-    for i in range(size):
-        vector[i] = 0.0
     for step in range(steps):
         for i in range(size):
             vector[i] += coefficients[step] * basis[first + step, i]
-    return value, vector
+    return value
 
 
 @vector_kernel
@@ -85,7 +88,7 @@ def _multiply(packed: Floats, vector: Floats, product: Floats) -> None:
         start += i
 
 
-@vector_kernel
+@_vector_step
 def _orthonormalize(basis: Floats, row: int) -> float:
     """Make a row a unit vector orthogonal to those above, and return its length before scaling."""
     vector = basis[row]
@@ -106,15 +109,14 @@ def _orthonormalize(basis: Floats, row: int) -> float:
     return length
 
 
-@vector_kernel
+@_vector_step
 def _tridiagonal_top(
-    diagonal: Floats, off_diagonal: Floats, n: int, above: float, out: Floats
+    diagonal: Floats, off_diagonal: Floats, n: int, above: float, pivots: Floats, out: Floats
 ) -> float:
     """The top eigenvalue of a tridiagonal matrix, with its unit eigenvector in `out`.
 
     `off_diagonal[i]` joins rows i - 1 and i, and is positive. `above` is at least the eigenvalue.
     """
-    pivots = np.empty(n)
     # The shift stays this far above the eigenvalue, so that rounding leaves the pivots positive.
     margin = 1e-13 * (1 + abs(above))
     step = math.inf
@@ -150,20 +152,16 @@ def _tridiagonal_top(
 
 
 @vector_kernel
-def project(corr: Floats, members: Ints, vector: Floats) -> tuple[Floats, Floats]:
-    """Compute `vector` · b and b · b, where b is each variable's correlations with the members."""
-    along, squares = np.empty(len(corr)), np.empty(len(corr))
-    for j in range(len(corr)):
-        along[j] = squares[j] = 0.0
+def project(corr: Floats, members: Ints, vector: Floats, along: Floats, squares: Floats) -> None:
+    """Add up `vector` · b and b · b, where b is each variable's correlations with the members."""
     for i in range(len(members)):
         row, weight = corr[members[i]], vector[i]
         for j in range(len(row)):
             along[j] += weight * row[j]
             squares[j] += row[j] * row[j]
-    return along, squares
 
 
-@vector_kernel
+@_vector_step
 def _positive_root(gap: float, square: float) -> float:
     """The positive root x of x (x + gap) = square."""
     return (math.sqrt(gap * gap + 4 * square) - gap) / 2
@@ -171,9 +169,15 @@ def _positive_root(gap: float, square: float) -> float:
 
 @vector_kernel
 def gain_bounds(
-    members: Ints, vector: Floats, first: float, second: float, along: Floats, squares: Floats
-) -> Floats:
-    """The most each outsider could add to the first eigenvalue, and the least each member adds.
+    members: Ints,
+    vector: Floats,
+    first: float,
+    second: float,
+    along: Floats,
+    squares: Floats,
+    gain: Floats,
+) -> None:
+    """Write the most each outsider could add to the first eigenvalue, and the least a member adds.
 
     Let a cluster have eigenvalues λ[i] and unit eigenvectors v[i], largest first. With a new
     variable whose correlations with the members are b, its first eigenvalue becomes the top root μ
@@ -187,7 +191,6 @@ def gain_bounds(
 
     The first term of each sum is known, and the others are bounded through the second eigenvalue.
     """
-    gain = np.empty(len(along))
     for j in range(len(along)):
         # The other terms are largest if all their weight lies on the second eigenvalue. Where that
         # is close to the first, it is better to suppose that all of it lies on the first.
@@ -209,7 +212,6 @@ def gain_bounds(
         pole = second - variance / (second - mean)
         least = most - _positive_root(first - pole - most, share * variance)
         gain[j] = least if least > 0 and share < _DOMINANT else 0.0
-    return gain
 
 
 @dataclass(frozen=True)

@@ -272,7 +272,7 @@ def _add_products(
                 sums[k + 3, j] += d
 
 
-@kernel(allocates=False)
+@kernel()
 def _add_pairs(
     bins: Matrix, starts: Ints, values: Floats, j: int, room: Floats, pairs: Floats
 ) -> None:

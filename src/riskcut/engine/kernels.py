@@ -129,7 +129,7 @@ def _follow_guide(
         cells[i] = cell
 
 
-@kernel(allocates=False)
+@kernel()
 def look_up(
     bits: Ints,
     layout: Ints,
@@ -157,7 +157,7 @@ def look_up(
     return missing, far
 
 
-@kernel(allocates=False)
+@kernel()
 def _histograms(
     columns: tuple[Ints, ...],
     layouts: Ints,
@@ -233,7 +233,7 @@ def _clear(tally: Ints, sums: Floats, first: int, end: int) -> None:
         sums[slot] = 0.0
 
 
-@kernel(allocates=False)
+@kernel()
 def _count(
     columns: tuple[Ints, ...],
     layouts: Ints,
@@ -256,7 +256,7 @@ def _count(
         rows, sums, column = rows[size:], sums[size:], column + 1
 
 
-@kernel(allocates=False)
+@kernel()
 def add_up(
     cells: Codes, classes: Codes, n_classes: int, weights: Floats, rows: Ints, sums: Floats
 ) -> None:

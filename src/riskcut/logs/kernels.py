@@ -8,6 +8,7 @@ applications its key has, and the events need no sorting by time. Events before 
 slot past the last, which is never read.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from riskcut.data.datasets import Array
 from riskcut.logs.keys import NOTHING
-from riskcut.runtime import kernel
+from riskcut.runtime import in_kernels, kernel
 from riskcut.summaries.arrays import Codes, Floats, Ints
 from riskcut.summaries.definitions import DAY, ROUNDING_HALF, ROUNDING_SCALES
 
@@ -32,7 +33,7 @@ Levels = NDArray[np.uint8]
 Nodes = NDArray[np.void]
 Node = Any
 # Left to Numba's own inlining, these would take three times as long to compile.
-_step = kernel(forceinline=True)
+_step = partial(in_kernels, forceinline=True)
 
 
 class _Events(NamedTuple):
@@ -148,15 +149,19 @@ def deal(cells: Array, groups: Codes, ends: Ints, out: Array) -> None:
 
 @kernel()
 def find_slots(
-    times: Ints, bounds: Ints, starts: Ints, edges: Ints, slots: Codes, reach: Codes
+    times: Ints, bounds: Ints, starts: Ints, every: Ints, room: Ints, slots: Codes, reach: Codes
 ) -> None:
-    """Give each event its slot, and each window the number of slots that it reaches over."""
-    windows, every, ordered = edges.shape[1], edges.ravel(), np.empty(edges.size, np.int64)
+    """Give each event its slot, and each window the number of slots that it reaches over.
+
+    `every` has the start of each window of each application, and `room` is as long.
+    """
+    windows = len(every) // max(starts[-1], 1)
     for group in range(len(starts) - 1):
         first, stop = starts[group], starts[group + 1]
         own = every[first * windows : stop * windows]
         if len(own) > _FEW_EDGES:
-            own = _heap_sorted(own, ordered[: len(own)])
+            _heap_sort(own, room)
+            own = room[: len(own)]
         for at in range(first * windows, stop * windows):
             reach[at] = _later(own, every[at] - 1)
         for event in _span(bounds[first], bounds[stop]):
@@ -164,7 +169,7 @@ def find_slots(
 
 
 @_step
-def _heap_sorted(values: Ints, heap: Ints) -> Ints:
+def _heap_sort(values: Ints, heap: Ints) -> None:
     """Numba's own sort would take seconds to compile."""
     size = len(values)
     for at in range(size):
@@ -179,7 +184,6 @@ def _heap_sorted(values: Ints, heap: Ints) -> Ints:
             if heap[at] >= heap[child]:
                 break
             heap[at], heap[child], at = heap[child], heap[at], child
-    return heap
 
 
 @_step
@@ -244,12 +248,19 @@ def _field(node: Node, field: int) -> float:
     return float(value) if node.n else np.nan
 
 
+def room_for_values(most: int, windows: int, n_levels: int) -> tuple[Nodes, Nodes]:
+    """The `tree` and `found` of `summarise_values`, if no key has over `most` applications."""
+    tree = np.zeros((most * windows + 1) * n_levels, _NODE)
+    return tree, np.zeros(windows * (n_levels + 1), _NODE)
+
+
 @kernel()
 def summarise_values(
     values: Floats,
     times: Ints,
     in_full: bool,
-    most: int,
+    tree: Nodes,
+    found: Nodes,
     levels: Levels,
     n_levels: int,
     slots: Codes,
@@ -261,11 +272,9 @@ def summarise_values(
 ) -> None:
     """Write a line of `out` for each (window, level, field) in `wanted`.
 
-    The level `n_levels` stands for all. The std and the last value need `in_full`. No key has
-    over `most` applications.
+    The level `n_levels` stands for all. The std and the last value need `in_full`.
     """
     windows, width = reach.shape[1], n_levels + 1
-    tree, found = np.zeros((most * windows + 1) * n_levels, _NODE), np.zeros(windows * width, _NODE)
     for group in range(len(starts) - 1):
         first, stop = starts[group], starts[group + 1]
         size = (stop - first) * windows
@@ -360,7 +369,7 @@ def _room_for(values: int) -> int:
     return cells
 
 
-@kernel()
+@kernel(allocates=True)
 def count_distinct(
     values: Ints,
     levels: Levels,

@@ -15,6 +15,7 @@ from riskcut.logs.kernels import (
     count_distinct,
     deal,
     find_slots,
+    room_for_values,
     summarise_values,
 )
 from riskcut.logs.times import in_calendar
@@ -96,7 +97,9 @@ class _Slotted:
         events = {name: read_only(cells.take(order, mode="clip")) for name, cells in events.items()}
         self.applications, self.events = applications, events
         slots, reach = np.empty(bounds[-1], np.int32), np.empty(edges.shape, np.int32)
-        find_slots(events[TIME], bounds, applications.starts, edges, slots, reach.ravel())
+        every, room = edges.ravel(), np.empty(edges.size, np.int64)
+        find_slots(events[TIME], bounds, applications.starts, every, room, slots, reach.ravel())
+        self.n_windows = edges.shape[1]
         self.layout = slots, bounds, applications.starts, reach
 
 
@@ -129,7 +132,8 @@ class _Run:
             numbers = read_only(events[self._column].astype(np.float64, copy=False))
             in_full = any(measure.statistic in ("std", "last") for measure in self._measures)
             most = np.diff(slotted.applications.starts).max()
-            run = partial(summarise_values, numbers, times, in_full, most)
+            room = room_for_values(most, slotted.n_windows, self._n_levels)
+            run = partial(summarise_values, numbers, times, in_full, *room)
         out = np.empty((len(self._measures), len(slotted.applications)))
         run(levels, self._n_levels, *slotted.layout, np.array(self._wanted), out)
         return dict(zip(self._measures, out, strict=True))

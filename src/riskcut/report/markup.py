@@ -15,6 +15,7 @@ _LONGEST_IN_NOTEBOOK, _NOTEBOOK_ROWS = 600, 150
 _GROUPING = ("variable", "sample", "topic")
 # A name longer than this may wrap after its underscores and dots.
 _SHORT_NAME = 24
+_LONG_NAME, _PARTS = re.compile(rf"\S{{{_SHORT_NAME + 1},}}"), re.compile(r"(?<=[_.])(?=\D)")
 
 
 def text(words: str) -> str:
@@ -68,8 +69,8 @@ def _contents(column: pl.Series, anchors: Mapping[str, str]) -> list[str]:
             return f'<span class="tag {words.replace(" ", "-").lower()}">{words}</span>'
         if name == "cluster" and words:
             return f'<a href="#cluster-{words}">{words}</a>'
-        if name == "variable" and len(words) > _SHORT_NAME:
-            words = re.sub(r"(?<=[_.])(?=\D)", "<wbr>", words)
+        if len(words) > _SHORT_NAME and column.dtype == pl.String:
+            words = _LONG_NAME.sub(lambda found: _PARTS.sub("<wbr>", found[0]), words)
         if name == "variable" and value in anchors:
             return f'<a href="#{anchors[value]}">{words}</a>'
         return words

@@ -89,7 +89,7 @@ def _variable_counts(record: Record) -> pl.DataFrame:
     stages = {"Candidates": binned.n_candidates, "Binned": len(binned.variables)}
     if screened:
         clustered = screened.clustered
-        stages["Passed the filters"] = len(clustered.correlations.names) if clustered else 0
+        stages["Strong enough to cluster"] = len(clustered.correlations.names) if clustered else 0
         stages["Clusters"] = clustered.n_clusters if clustered else 0
         stages["Picks"] = len(screened.selected)
     if isinstance(record, Card):

@@ -221,6 +221,8 @@ class Additions:
                 return f"adds nothing beside {names[closest]}, where its WOE turns round"
             if adds[index] and (corr := closeness[beside.index(closest), index]) > self._limit:
                 return f"correlated {corr:.2f} with {names[closest]}"
+            if self.contributions[index] > self._least and not adds[index]:
+                return f"adds nothing beside {names[closest]} that chance could not"
             return f"adds nothing beside {names[closest]}"
 
         return {names[index]: reason(index) for index in others}

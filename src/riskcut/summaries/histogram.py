@@ -74,7 +74,7 @@ class Histogram:
         )
 
 
-@kernel(allocates=False, nogil=False)
+@kernel(nogil=False)
 def _survey(
     low: Numbers, high: Numbers, weight: Floats, sizes: Ints, below: Floats
 ) -> tuple[int, int, bool, bool, float]:
@@ -166,7 +166,7 @@ def _equal_weight_edges(histogram: Histogram, n_cells: int) -> Numbers:
     return _at_most(n_cells - 1, edges[:size].copy())
 
 
-@kernel(allocates=False, nogil=False)
+@kernel(nogil=False)
 def _place_edges(
     low: Numbers, high: Numbers, below: Floats, whole: bool, n_cells: int, edges: Floats
 ) -> int:
@@ -244,7 +244,7 @@ def short_decimals(above: Numbers, up_to: Numbers, *, whole: bool = False) -> Nu
     return decimals
 
 
-@kernel(allocates=False, nogil=False)
+@kernel(nogil=False)
 def _fill_decimals(above: Numbers, up_to: Numbers, whole: bool, decimals: Floats) -> None:
     for at in range(len(decimals)):
         decimals[at] = _short_decimal(above[at], up_to[at], whole)
