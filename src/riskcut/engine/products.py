@@ -1,13 +1,12 @@
 """Cross-products of columns, as they are or coded by their bins."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from riskcut.data.columns import as_floats
 from riskcut.data.samples import Batch, Sample
@@ -18,9 +17,6 @@ from riskcut.runtime import in_threads, one_blas_thread
 from riskcut.summaries.arrays import Flags, Floats
 from riskcut.summaries.correlations import CrossProducts, panels, require_room
 from riskcut.summaries.counts import CONSTANT, NO_VALUES
-
-# Writes a column's codes into the given line.
-Coding = Callable[[pl.Series, Floats], object]
 
 # The size of the one block of the table that is copied at a time.
 _BLOCK_VALUES = 2**23
@@ -43,15 +39,10 @@ def raw_products(
     }
     centres = extents.sums[varies] / extents.present[varies]
     used = [name for name in names if name not in set_aside]
-    codings = {name: partial(_centred, c) for name, c in zip(used, centres, strict=True)}
     has_gaps = (extents.present < extents.rows)[varies]
     require_room(len(used), pairwise=bool(has_gaps.any()) and not listwise)
-    job = _Products(codings, centres, has_gaps, listwise)
-    return engine.summarise(sample, list(codings), job), set_aside
-
-
-def _centred(centre: float, column: pl.Series, out: Floats) -> None:
-    np.subtract(as_floats(column), centre, out=out)
+    job = _RawProducts(used, centres, has_gaps, listwise)
+    return engine.summarise(sample, used, job), set_aside
 
 
 def coded_products(
@@ -83,7 +74,7 @@ def _of_codes(codings: Sequence[BinValues], batch: Batch) -> CrossProducts:
 
 
 def products_between(
-    engine: Engine, sample: Sample, few: Mapping[str, Coding], others: Mapping[str, Coding]
+    engine: Engine, sample: Sample, few: Mapping[str, BinValues], others: Mapping[str, BinValues]
 ) -> Floats:
     """Return the weighted products of a few coded columns, a line for each, with the others."""
     return engine.summarise(sample, [*few, *others], partial(_Between.of, few, others)).products
@@ -94,32 +85,24 @@ class _Between:
     products: Floats
 
     @classmethod
-    def of(cls, few: Mapping[str, Coding], others: Mapping[str, Coding], batch: Batch) -> Self:
-        block = _coded_block(batch, few)
+    def of(
+        cls, few: Mapping[str, BinValues], others: Mapping[str, BinValues], batch: Batch
+    ) -> Self:
+        def coded(coding: BinValues) -> Floats:
+            return coding(batch.column(coding.binner.name), np.empty(len(batch)))
+
+        block = np.array(in_threads(coded, few.values(), len(batch)))
         if batch.target.weights is not None:
             block *= batch.target.weights
 
-        def against(name: str) -> Floats:
-            others[name](batch.column(name), line := np.empty(len(batch)))
+        def against(coding: BinValues) -> Floats:
             # Not `@`, for which BLAS would start threads of its own inside these.
-            return np.array(np.einsum("ij,j->i", block, line))
+            return np.array(np.einsum("ij,j->i", block, coded(coding)))
 
-        return cls(np.reshape(in_threads(against, others, len(batch)), (-1, len(few))).T)
+        return cls(np.reshape(in_threads(against, others.values(), len(batch)), (-1, len(few))).T)
 
     def merge(self, other: Self) -> Self:
         return type(self)(self.products + other.products)
-
-
-def _coded_block(batch: Batch, codings: Mapping[str, Coding]) -> Floats:
-    """Code a batch as a matrix with a line for each column."""
-    block = np.empty((len(codings), len(batch)))
-
-    def fill(line: tuple[int, str]) -> None:
-        index, name = line
-        codings[name](batch.column(name), block[index])
-
-    in_threads(fill, enumerate(codings), len(batch))
-    return block
 
 
 def _add_lower_products(block: Floats, products: Floats) -> None:
@@ -161,23 +144,28 @@ def _extent(values: Floats) -> tuple[float, float, float, float]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Products:
+class _RawProducts:
     """A job that computes a batch's cross-products, a block of rows at a time."""
 
-    codings: Mapping[str, Coding]
+    names: Sequence[str]
     centres: Floats
     has_gaps: Flags
     listwise: bool
 
     def __call__(self, batch: Batch) -> CrossProducts:
-        rows = max(_BLOCK_VALUES // max(len(self.codings), 1), 1)
-        products = np.zeros((len(self.codings), len(self.codings)))
+        rows = max(_BLOCK_VALUES // max(len(self.names), 1), 1)
+        products = np.zeros((len(self.names), len(self.names)))
         sums = merged(self._of_block(block, products) for block in batch.slices(rows))
         return replace(sums, products=products)
 
     def _of_block(self, batch: Batch, products: Floats) -> CrossProducts:
         """Add a block's products to those given, which are too large to make anew for each."""
-        block = _coded_block(batch, self.codings)
+        block = np.empty((len(self.names), len(batch)))
+
+        def centre(at: int) -> None:
+            np.subtract(as_floats(batch.column(self.names[at])), self.centres[at], out=block[at])
+
+        in_threads(centre, range(len(block)), len(batch))
         patterns = self._zero_the_gaps(block)
         rows = weights = patterns @ patterns.T
         scaled = patterns
