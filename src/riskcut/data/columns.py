@@ -164,18 +164,16 @@ def unnamed(column: pl.Series) -> pl.Series:
 def as_numbers(column: pl.Series) -> pl.Series:
     """Convert a column to floats, with null for any word."""
     column = unnamed(column)
-    if isinstance(dtype := column.dtype, pl.Float64):
-        return column
-    if is_text(dtype):
+    if is_text(column.dtype):
         column = column.cast(pl.String).str.strip_chars()
-    return column.cast(pl.Float64, strict=False)
+    return column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)
 
 
 def as_floats(column: pl.Series) -> Floats:
     """Convert a column to NumPy floats, with NaN for missing, without a copy where possible."""
-    numbers = as_numbers(column)
+    numbers = column if isinstance(column.dtype, pl.Float64) else as_numbers(column)
     # Polars fills nulls ten times as fast as `to_numpy` does.
-    return (numbers.fill_null(np.nan) if numbers.has_nulls() else numbers).to_numpy()
+    return (unnamed(numbers).fill_null(np.nan) if numbers.has_nulls() else numbers).to_numpy()
 
 
 def as_levels(column: pl.Series) -> pl.Series:

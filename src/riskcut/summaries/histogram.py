@@ -273,11 +273,11 @@ def _short_decimal(low: float, high: float, whole: bool) -> float:
     power = lowest if power < lowest else _EXACT_POWERS if power > _EXACT_POWERS else power
     up, down = (_POWERS[power - 1], 1.0) if power > 0 else (1.0, _POWERS[1 - power])
     middle = (low / 2 + high / 2) * down / up
-    for step in (10, 5, 1):
+    roundest = high
+    for step in (1, 5, 10):
         nearest = np.floor(middle / step + 0.5) * step * up / down
-        if low < nearest <= high:
-            return float(nearest)
-    return high
+        roundest = nearest if (low < nearest) & (nearest <= high) else roundest
+    return float(roundest)
 
 
 def limits_of(histogram: Histogram) -> tuple[float, float] | None:
