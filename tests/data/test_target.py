@@ -1,6 +1,5 @@
 """A row that is a share y of an event counts as an event of weight y and a non-event of 1 - y."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -71,7 +70,6 @@ def test_cells_weigh_as_two_rows_but_count_each_row_once(codes):
 def test_totals_weigh_as_two_rows_but_count_each_row_once(codes):
     found, expected = totals(codes.target), totals(doubled(codes).target)
     assert_allclose(found.weights, expected.weights, rtol=1e-12)
-    assert_allclose(found.evidence, expected.evidence, rtol=1e-12)
     assert_array_equal(found.rows, np.bincount(codes.target.classes))
     # The two parts are one observation, so the effective rows are those of the whole rows.
     weights = weights_of(codes.target)
@@ -103,16 +101,3 @@ def test_newton_steps_reach_the_fractional_logit_of_statsmodels(codes):
     expected = model.fit(tol=1e-12)
     assert_allclose(coefficients, expected.params, rtol=1e-8)
     assert_allclose(np.linalg.inv(at.information), expected.cov_params(), rtol=1e-6)
-
-
-@pytest.mark.parametrize("fractional", [False, True])
-def test_rows_without_evidence_add_weight_but_no_effective_rows(codes, fractional):
-    target = codes.target if fractional else replace(codes.target, fractions=None)
-    observed = np.arange(ROWS) % 3 > 0
-    found = totals(replace(target, evidence=weights_of(target) * observed))
-    alone = totals(target[observed])
-    assert_allclose(found.weights, totals(target).weights)
-    assert_allclose(found.weights**2 / found.squares, alone.weights**2 / alone.squares)
-    # The rows that are added shift the classes' shares a little, and with them the overall figure.
-    overall = [each.rows_per_weight * each.weights.sum() for each in (found, alone)]
-    assert overall[0] == pytest.approx(overall[1], rel=1e-3)

@@ -18,8 +18,8 @@ from riskcut.options.binning import TargetOptions
 from riskcut.options.life import BaselineOptions, CalibrationOptions
 from riskcut.options.scorecard import MonitoringOptions
 from riskcut.scorecard.adjusting import SCALE, refitted, shifted
+from riskcut.scorecard.discrimination import discrimination
 from riskcut.scorecard.record import Adjustment, Baseline, Card
-from riskcut.scorecard.validation import discrimination
 from riskcut.summaries.lookup import OTHER_LEVELS
 from riskcut.summaries.points import Points
 from riskcut.summaries.scores import SampleCounts

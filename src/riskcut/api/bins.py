@@ -55,7 +55,7 @@ class VariableBins(Immutable):
     def __init__(self, binned: BinnedTable, name: str) -> None:
         self._binned = binned
         self._variable = binned.variables[name]
-        self._weighted = binned.outcome.weighted
+        self._wording = binned.outcome.wording
 
     @property
     def name(self) -> str:
@@ -65,12 +65,12 @@ class VariableBins(Immutable):
     @property
     def table(self) -> pl.DataFrame:
         """A row for each bin: its counts, event rate, WOE and share of the IV."""
-        return bin_table(self._variable, self._weighted)
+        return self._wording.table(bin_table(self._variable, self._wording.by_weight))
 
     @property
     def levels(self) -> pl.DataFrame:
         """A row for each original level, or finest range, with the bin that it went to."""
-        return level_table(self._variable, self._weighted)
+        return self._wording.table(level_table(self._variable, self._wording.by_weight))
 
     @property
     def cuts(self) -> list[float] | None:
@@ -112,7 +112,7 @@ class VariableBins(Immutable):
     @property
     def notes(self) -> list[str]:
         """Limits that could not be met, and what else to know about these bins."""
-        return list(self._variable.notes)
+        return list(map(self._wording.sentence, self._variable.notes))
 
     def plot(self) -> Any:
         """A Plotly figure of the bins' sizes, event rates and WOE, with any holdout's."""
@@ -160,22 +160,22 @@ class Bins(Result[BinnedTable], WoeExports, Mapping[str, VariableBins]):
     @property
     def summary(self) -> pl.DataFrame:
         """A row for each variable, highest IV first."""
-        return summary_table(self._record)
+        return self._worded(summary_table(self._record))
 
     @property
     def table(self) -> pl.DataFrame:
         """The bin tables of all variables, one under another."""
-        return all_bins_table(self._record)
+        return self._worded(all_bins_table(self._record))
 
     @property
     def levels(self) -> pl.DataFrame:
         """The level-by-level tables of the categorical variables, one under another."""
-        return all_levels_table(self._record)
+        return self._worded(all_levels_table(self._record))
 
     @property
     def holdout(self) -> pl.DataFrame:
         """Each bin's counts and WOE in each holdout sample, beside its WOE in development."""
-        return holdout_table(self._record)
+        return self._worded(holdout_table(self._record))
 
     @property
     def stability(self) -> pl.DataFrame:
@@ -242,7 +242,7 @@ class Bins(Result[BinnedTable], WoeExports, Mapping[str, VariableBins]):
 
 @takes(BinsOptions)
 def fit_bins(data: Any, target: str | None = None, **options: Any) -> Bins:
-    """Bin every column against a good/bad target."""
+    """Bin every column against a good/bad target, or one of fractions from 0 to 1."""
     checked, reading = gather(BinsOptions, options)
     target = named_target(target, options)
     dataset = for_fitting(open_dataset(data, reading), target, checked)

@@ -9,6 +9,7 @@ import numpy as np
 
 from riskcut.api.bins import bin_dataset
 from riskcut.api.fit_data import FitData, find_target
+from riskcut.api.reviewing import require_goods_and_bads
 from riskcut.api.screening import screen_binned, screen_dataset
 from riskcut.api.stages import AFRESH, Stages
 from riskcut.binning.record import BinnedTable
@@ -19,6 +20,7 @@ from riskcut.engine.codes import (
     bins_likelihood,
     count_log_odds,
     woe_likelihood,
+    woe_scatter,
 )
 from riskcut.engine.groups import CountScores
 from riskcut.engine.local import merged
@@ -30,6 +32,7 @@ from riskcut.options.binning import BinningOptions, BinsOptions, HoldoutOptions
 from riskcut.options.scorecard import ScorecardOptions
 from riskcut.options.screening import ScreeningOptions
 from riskcut.runtime import progress
+from riskcut.scorecard.discrimination import discrimination
 from riskcut.scorecard.fitting import (
     Fitted,
     holdout_notes,
@@ -39,14 +42,11 @@ from riskcut.scorecard.hand_set import HandSet, set_bins, unused_notes, with_mis
 from riskcut.scorecard.offer import Development, Offer, no_variable
 from riskcut.scorecard.path import Path
 from riskcut.scorecard.record import Card, CardFit, bins_in, screening_in
-from riskcut.scorecard.validation import discrimination
 from riskcut.selection.picks import by_user, cannot_keep, require_candidates, taking_in
 from riskcut.selection.record import Screened
 from riskcut.summaries.arrays import Floats, Ints
-from riskcut.summaries.counts import EVENT
 from riskcut.summaries.likelihood import Likelihood, LogOddsCounts
 from riskcut.summaries.lookup import Lookup
-from riskcut.summaries.measures import shares
 from riskcut.summaries.points import Points
 from riskcut.summaries.scores import SampleCounts, ScoreCounts
 
@@ -140,11 +140,14 @@ def _fit(
     if not candidates:
         raise no_variable(refused or (screened.reasons if screened else {}))
     totals = fit_data.totals
+    if fit_data.outcome.fractional:
+        options = _for_fractions(options, totals.dispersion)
     rows = Development(
-        float(shares(totals.weights)[EVENT]),
+        totals.event_rate,
         totals.weights**2 / totals.squares,
         partial(_CodedSample.of, fit_data),
         partial(_scores, fit_data),
+        totals.dispersion,
     )
     offer = Offer(candidates, screened if options.columns is None else None)
     with progress("Fitting the card"):
@@ -172,6 +175,14 @@ def _fit(
         hand_set=_hand_set(fit_data, fitted) if fitted.settings else None,
     )
     return Card(points, fit)
+
+
+def _for_fractions(options: ScorecardOptions, dispersion: float) -> ScorecardOptions:
+    """A target that varies little needs finer points than whole ones."""
+    require_goods_and_bads(options.population_bad_rate)
+    if "decimals" in options.model_fields_set or dispersion > 0.1:
+        return options
+    return options.model_copy(update={"decimals": 1 if dispersion > 0.001 else 2})
 
 
 def _ending_at_the_card(
@@ -224,6 +235,12 @@ class _CodedSample:
     def on_values(self, by_cell: Floats, coefficients: Floats) -> Likelihood:
         likelihood = self._rows.summarise(partial(woe_likelihood, by_cell, coefficients))
         return likelihood.times(self._totals.rows_per_weight)
+
+    def scatter(self, by_cell: Floats, coefficients: Floats) -> Floats | None:
+        if not self._fit_data.outcome.fractional:
+            return None
+        products = self._rows.summarise(partial(woe_scatter, by_cell, coefficients)).information
+        return products * self._totals.rows_per_weight**2
 
     def on_cells(self, log_odds: Floats) -> Likelihood:
         likelihood = self._rows.summarise(partial(bins_likelihood, log_odds))

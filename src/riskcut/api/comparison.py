@@ -34,17 +34,17 @@ class Comparison(Review[Compared]):
     @property
     def summary(self) -> pl.DataFrame:
         """Both Ginis, and their difference with its interval and DeLong's paired test."""
-        return ginis_table(self._record)
+        return self._record.wording.table(ginis_table(self._record))
 
     @property
     def cutoffs(self) -> pl.DataFrame:
         """For each basis of comparison, both cut-offs with their approval rates and bad rates."""
-        return policies_table(self._record)
+        return self._record.wording.table(policies_table(self._record))
 
     @property
     def swaps(self) -> pl.DataFrame:
         """For each basis, the rows that both approve, that one approves, and that both decline."""
-        return swaps_table(self._record)
+        return self._record.wording.table(swaps_table(self._record))
 
     @property
     def tests(self) -> pl.DataFrame:
@@ -102,7 +102,7 @@ def compare_cards(
         warn(f"{against!r} is missing in {counted(unscored, 'row')}, which neither score counts.")
     words = f"the column {against!r}" if isinstance(against, str) else file or "the other card"
     pairs = PairCounts(frame.drop_nulls("old"))
-    require_both(pairs.frame["class"].n_unique() == 2, target)
+    require_both(pairs.frame.filter(pl.col("rows") > 0)["class"].n_unique() == 2, target)
     compared = Compared(card, words, pairs, 1, options, sample.weight is not None)
     if isinstance(against, Card):
         return compared

@@ -28,6 +28,7 @@ from riskcut.data.target import (
 )
 from riskcut.data.text import UNKNOWN, Expected, Known
 from riskcut.engine.counting import Totals, column_values, count_tables
+from riskcut.engine.fractions import Extent, find_fractions
 from riskcut.engine.groups import GroupJob
 from riskcut.engine.local import Engine, MemoryEngine, StreamingEngine
 from riskcut.engine.spark import spark_engine
@@ -118,7 +119,8 @@ class FitData:
                 elif isinstance(table, str):
                     set_aside[name] = table
                 else:
-                    yield table
+                    spread = self.totals.dispersion
+                    yield replace(table, dispersion=spread) if self.outcome.fractional else table
                 advance(1)
         if len(set_aside) == len(self.candidates):
             raise nothing_usable(set_aside)
@@ -251,6 +253,9 @@ def find_outcome(
 ) -> tuple[Sample, Outcome, Totals]:
     """Find the target's classes. Return the sample with them, its description, and its totals."""
     target, weight = str(unlabelled.target), unlabelled.weight
+    is_named = options.event is not None or options.non_event is not None
+    if binary and not is_named and (extent := find_fractions(engine, target)):
+        return _fractional_outcome(engine, extent.sampled(unlabelled), extent)
     rows = column_values(engine, target, "target")
     if not any(rows.values()):
         raise RiskcutError("The data has no rows.")
@@ -265,8 +270,8 @@ def find_outcome(
     totals = Totals.unweighted(labelled)
     if weight is not None:
         totals = engine.summarise(sample, [], Totals.of)
-    if not totals.evidence_squares.all():
-        weightless = class_name(classes[totals.evidence_squares.argmin()])
+    if not totals.squares.all():
+        weightless = class_name(classes[totals.squares.argmin()])
         raise RiskcutError(
             f"The weight {weight!r} is 0 for the whole class {weightless!r} of {target!r}."
         )
@@ -279,5 +284,26 @@ def find_outcome(
         weightless=int(labelled.sum() - totals.rows.sum()),
         non_event=statuses_of(classes[NON_EVENT], options.non_event) if binary else None,
         indeterminate=indeterminate,
+    )
+    return sample, outcome, totals
+
+
+def _fractional_outcome(
+    engine: Engine, sample: Sample, extent: Extent
+) -> tuple[Sample, Outcome, Totals]:
+    target, totals = str(sample.target), engine.summarise(sample, [], Totals.of)
+    if not totals.rows.all():
+        cause = f"is {extent.low:.6g} in every row"
+        if sample.weight is not None and extent.low < extent.high:
+            cause = f"hardly varies among the rows whose weight {sample.weight!r} is above 0"
+        raise RiskcutError(f"The target {target!r} {cause}, so there is nothing to predict.")
+    outcome = Outcome(
+        target,
+        None,
+        tuple(totals.rows.tolist()),
+        unlabelled=extent.rows - extent.known,
+        weight=sample.weight,
+        weightless=extent.known - int(totals.rows.sum()),
+        mean=totals.event_rate,
     )
     return sample, outcome, totals

@@ -90,9 +90,13 @@ def hold_out(engine: Engine, sample: Sample, whole: Outcome) -> tuple[Outcome, T
     """Count the development rows, and check that both they and the holdout can serve."""
     totals = engine.summarise(sample, [], Totals.of)
     if not totals.rows.all():
-        absent = class_name(sample.classes[totals.rows.argmin()])
+        lacking = int(totals.rows.argmin())
+        if whole.fractional:
+            absent = f"{('below', 'above')[lacking]} its mean"
+        else:
+            absent = repr(class_name(sample.classes[lacking]))
         raise RiskcutError(
-            f"The holdout leaves no development row whose {whole.target!r} is {absent!r}."
+            f"The holdout leaves no development row whose {whole.target!r} is {absent}."
         )
     later = replace(sample, part=OUT_OF_TIME)
     if sample.later and not engine.summarise(later, [], Totals.of).rows.any():
@@ -104,4 +108,5 @@ def hold_out(engine: Engine, sample: Sample, whole: Outcome) -> tuple[Outcome, T
             "The holdout has no row with an outcome. To compare rows that have none yet, fit "
             "without them and use monitor."
         )
-    return replace(whole, class_rows=tuple(totals.rows.tolist()), held_out=held_out), totals
+    rows, mean = tuple(totals.rows.tolist()), totals.event_rate if whole.fractional else None
+    return replace(whole, class_rows=rows, held_out=held_out, mean=mean), totals

@@ -34,7 +34,7 @@ from riskcut.saved.files import save_record
 from riskcut.saved.privacy import for_reporting, for_saving
 from riskcut.saved.schema import to_plain
 from riskcut.scorecard.backtests import worst_light
-from riskcut.scorecard.record import Card, Record, notes_in
+from riskcut.scorecard.record import Card, Record, notes_in, wording_in
 from riskcut.summaries.definitions import Definitions
 from riskcut.summaries.points import VariablePoints
 
@@ -72,7 +72,10 @@ class Result(Immutable, Generic[Fitted]):
     @property
     def notes(self) -> list[str]:
         """What was skipped, merged, guessed or set aside, with the option that overrules it."""
-        return list(map(str, notes_in(self._record)))
+        return [wording_in(self._record).sentence(str(note)) for note in notes_in(self._record)]
+
+    def _worded(self, table: pl.DataFrame) -> pl.DataFrame:
+        return wording_in(self._record).table(table)
 
     @cached_property
     def _written(self) -> Record:

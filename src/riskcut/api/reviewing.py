@@ -9,11 +9,12 @@ from riskcut.data.samples import Sample
 from riskcut.data.target import Classes, classes_as_fitted, find_good_and_bad
 from riskcut.data.text import Expected
 from riskcut.engine.counting import column_values
+from riskcut.engine.fractions import Extent, find_fractions
 from riskcut.engine.local import Engine
 from riskcut.errors import RiskcutError, listing, warn
 from riskcut.options.scorecard import OutcomeOptions
+from riskcut.scorecard.discrimination import discrimination
 from riskcut.scorecard.record import Card
-from riskcut.scorecard.validation import discrimination
 from riskcut.summaries.scores import ScoreCounts
 
 
@@ -42,9 +43,22 @@ def open_sample(
     columns = list(dict.fromkeys([*expected, *more, *sample.columns]))
     engine = open_engine(dataset, columns, expected, (sample.target,))
     dataset.require_readable([*more, *sample.columns])
-    if sample.target is not None:
-        sample = replace(sample, classes=_classes(card, engine, sample.target, options))
-    return engine, sample
+    if sample.target is None:
+        return engine, sample
+    if extent := _fractions(card, engine, sample.target, options):
+        return engine, extent.sampled(sample)
+    return engine, replace(sample, classes=_classes(card, engine, sample.target, options))
+
+
+def _fractions(
+    card: Card | None, engine: Engine, target: str, options: OutcomeOptions
+) -> Extent | None:
+    """A card's target is of the kind that it was fitted on, unless classes are named."""
+    fitted = card.measured.outcome if card and card.measured else None
+    is_named = options.event is not None or options.non_event is not None
+    if is_named or (fitted and not fitted.fractional):
+        return None
+    return find_fractions(engine, target, is_expected=fitted is not None)
 
 
 def _classes(card: Card | None, engine: Engine, target: str, options: OutcomeOptions) -> Classes:
@@ -67,6 +81,15 @@ def require_both(has_both: bool, target: str) -> None:
     if not has_both:
         raise RiskcutError(
             f"This needs goods and bads, but {target!r} holds one class. Use monitor instead."
+        )
+
+
+def require_goods_and_bads(population_bad_rate: float | None) -> None:
+    """Refuse, for a target of fractions, the option that reweights the two classes."""
+    if population_bad_rate is not None:
+        raise RiskcutError(
+            "population_bad_rate reweights goods and bads, and this target holds fractions. Give "
+            "the rows a weight, or move the card's mean with calibrate(bad_rate=)."
         )
 
 

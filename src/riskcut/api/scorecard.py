@@ -75,6 +75,7 @@ from riskcut.scorecard.validation import (
 from riskcut.selection.record import Screened
 
 _READING = "\n\nWhen the data is a path, the options of `read` apply too."
+_IN_BRIEF = ("variable", "bin", "count", "event_rate", "woe", "points")
 
 
 class Scorecard(Result[Card], CardExports):
@@ -88,7 +89,7 @@ class Scorecard(Result[Card], CardExports):
     @property
     def points(self) -> pl.DataFrame:
         """A row for each bin, and for unseen values: its development counts, WOE and points."""
-        return points_table(self._record)
+        return self._worded(points_table(self._record))
 
     @property
     def coefficients(self) -> pl.DataFrame:
@@ -128,7 +129,7 @@ class Scorecard(Result[Card], CardExports):
     @property
     def adjustments(self) -> pl.DataFrame:
         """Each step since the card was fitted or imported, with its reason."""
-        return adjustments_table(self._record)
+        return self._worded(adjustments_table(self._record))
 
     @cached_property
     def bins(self) -> Bins:
@@ -328,7 +329,7 @@ class Scorecard(Result[Card], CardExports):
             return notebook_markup(" ".join([f"{self}.", *self.notes]), self.points)
         caption = " ".join([f"{self}; {self.outcome}.", *self.notes])
         dropped = [self.dropped] * bool(self._record.fitted.dropped)
-        points = self.points["variable", "bin", "count", "event_rate", "woe", "points"]
+        points = self._worded(points_table(self._record).select(_IN_BRIEF))
         tables = (self.validation.summary, self.coefficients, *dropped, points)
         return notebook_markup(caption, *tables)
 

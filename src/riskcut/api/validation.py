@@ -1,6 +1,6 @@
 """Validate and monitor a scorecard, and the results that hold them."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -11,7 +11,14 @@ import polars as pl
 from riskcut.api.fit_data import names_alike
 from riskcut.api.holdouts import periods_of
 from riskcut.api.results import Review
-from riskcut.api.reviewing import direction, open_sample, require_both, require_numbers, target_of
+from riskcut.api.reviewing import (
+    direction,
+    open_sample,
+    require_both,
+    require_goods_and_bads,
+    require_numbers,
+    target_of,
+)
 from riskcut.data.datasets import Dataset, Unseen, open_dataset, origin_of, warn_of_unseen
 from riskcut.data.samples import Grouping, Sample
 from riskcut.engine.comparing import CountColumn
@@ -24,12 +31,14 @@ from riskcut.options.base import takes
 from riskcut.options.scorecard import ColumnValidationOptions, MonitoringOptions, ValidationOptions
 from riskcut.options.settings import split_reading
 from riskcut.report.charts import performance_tables, periods_table
-from riskcut.report.content import Summary
+from riskcut.report.content import Summary, Table
 from riskcut.report.markup import notebook_markup
 from riskcut.report.reviews import monitoring_summary, validation_summary
+from riskcut.report.wording import reworded_table
 from riskcut.saved.privacy import without_rare_unseen
 from riskcut.scorecard.adjusting import SCALE
 from riskcut.scorecard.backtests import grades_table, monitoring_tests, validation_tests
+from riskcut.scorecard.discrimination import discrimination, r_squared, somers_d
 from riskcut.scorecard.record import Card
 from riskcut.scorecard.validation import (
     ScoreColumn,
@@ -38,7 +47,6 @@ from riskcut.scorecard.validation import (
     bin_shares_table,
     calibration_table,
     cutoffs_table,
-    discrimination,
     period_summary_table,
     sample_woe_table,
     samples_table,
@@ -59,6 +67,11 @@ class _Reviewed(Review[ScoredSamples]):
     def psi(self) -> float:
         """Of the score bands, for all the rows together against development."""
         return self._record.score_psi(self._record.overall)
+
+    def _figure(self, tables: Iterable[Table]) -> Any:
+        from riskcut.report.figures import figure_of
+
+        return figure_of(str(self), [reworded_table(own, self._record.wording) for own in tables])
 
 
 class Validation(_Reviewed):
@@ -90,29 +103,40 @@ class Validation(_Reviewed):
         return discrimination(self._record.overall.scores).ks
 
     @property
+    def somers_d(self) -> float:
+        """Of the pairs whose outcomes differ, the share ranked rightly less that ranked wrongly."""
+        return somers_d(self._record.overall.scores)
+
+    @property
+    def r2(self) -> float:
+        """The share of the target's variance that the probabilities explain, as they are."""
+        overall = self._record.overall
+        return r_squared(overall.scores, self._record.probabilities(overall))
+
+    @property
     def summary(self) -> pl.DataFrame:
         """A row for each sample: its event rate and the predicted one, AUC, Gini, KS and PSI."""
-        return samples_table(self._record)
+        return self._record.wording.table(samples_table(self._record))
 
     @property
     def bands(self) -> pl.DataFrame:
         """Calibration and gains by score band, riskiest first."""
-        return calibration_table(self._record)
+        return self._record.wording.table(calibration_table(self._record))
 
     @property
     def cutoffs(self) -> pl.DataFrame:
         """The approval rate and the event rate of the approved, for each lowest score approved."""
-        return cutoffs_table(self._record)
+        return self._record.wording.table(cutoffs_table(self._record))
 
     @property
     def bins(self) -> pl.DataFrame:
         """Each bin's WOE, beside the WOE that it was fitted with."""
-        return sample_woe_table(self._record)
+        return self._record.wording.table(sample_woe_table(self._record))
 
     @property
     def grades(self) -> pl.DataFrame:
-        """Each grade, or else score band, with the Jeffreys and the binomial test."""
-        return grades_table(self._record)
+        """Each grade, or else score band, with the Jeffreys and binomial tests, or a t-test."""
+        return self._record.wording.table(grades_table(self._record))
 
     @property
     def tests(self) -> pl.DataFrame:
@@ -124,20 +148,22 @@ class Validation(_Reviewed):
 
     def plot(self) -> Any:
         """A Plotly figure: ROC, KS, the cut-off trade-off, scores by outcome, and calibration."""
-        from riskcut.report.figures import figure_of
-
-        return figure_of(str(self), performance_tables(self._record))
+        return self._figure(performance_tables(self._record))
 
     def __str__(self) -> str:
         rows = self._record.overall.scores.class_rows.sum()
         kind = "rows" if self._record.groups else "development rows, with no holdout"
+        if self._record.is_fractional:
+            fit = f", R² {self.r2:.3f}" * self._record.has_probabilities
+            return f"Somers' D {self.somers_d:.3f}{fit} on {rows:,} {kind}"
         low, high = self.gini_interval
         return (
             f"Gini {self.gini:.3f} ({low:.3f} to {high:.3f}), KS {self.ks:.3f} on {rows:,} {kind}"
         )
 
     def __repr__(self) -> str:
-        return f"Validation: {self}\n{self.summary.drop('events', 'auc', 'gini_low', 'gini_high')}"
+        in_brief = samples_table(self._record).drop("events", "auc", "gini_low", "gini_high")
+        return f"Validation: {self}\n{self._record.wording.table(in_brief)}"
 
     def _repr_html_(self) -> str:
         return notebook_markup(f"Validation: {self}", self.summary)
@@ -149,7 +175,7 @@ class Monitoring(_Reviewed):
     @property
     def summary(self) -> pl.DataFrame:
         """A row for each period: the score's PSI and mean and, given outcomes, the Gini."""
-        return period_summary_table(self._record)
+        return self._record.wording.table(period_summary_table(self._record))
 
     @property
     def variables(self) -> pl.DataFrame:
@@ -181,9 +207,7 @@ class Monitoring(_Reviewed):
 
     def plot(self) -> Any:
         """A Plotly figure of the score's PSI, the event rate and the Gini in each period."""
-        from riskcut.report.figures import figure_of
-
-        return figure_of(str(self), [periods_table(self._record)])
+        return self._figure([periods_table(self._record)])
 
     def __str__(self) -> str:
         rows, periods = self._record.overall.scores.class_rows.sum(), len(self._record.groups)
@@ -205,7 +229,8 @@ class Monitoring(_Reviewed):
         return self.variables.sort("psi", descending=True, maintain_order=True).head(5)
 
     def __repr__(self) -> str:
-        summary = self.summary.drop("mean_probability", "with_outcome")
+        summary = period_summary_table(self._record).drop("mean_probability", "with_outcome")
+        summary = self._record.wording.table(summary)
         return f"Monitoring: {self}\n{summary}\n{self._most_moved}"
 
     def _repr_html_(self) -> str:
@@ -227,7 +252,7 @@ def warn_of_flagged(counts: SampleCounts) -> None:
 def validate_card(card: Card, dataset: Dataset, options: ValidationOptions) -> ScoredSamples:
     target = target_of(card, dataset, options)
     review = score_samples(card, dataset, options, Sample(target), _VALIDATION)
-    require_both(bool(review.overall.scores.class_weights.all()), target)
+    require_both(bool(review.overall.scores.class_rows.all()), target)
     warn_of_flagged(review.overall)
     announce(note for note in card.notes if note.topic == SCALE)
     return _as_population(review, options.population_bad_rate)
@@ -236,6 +261,8 @@ def validate_card(card: Card, dataset: Dataset, options: ValidationOptions) -> S
 def _as_population(review: ScoredSamples, bad_rate: float | None) -> ScoredSamples:
     if bad_rate is None:
         return review
+    if review.is_fractional:
+        require_goods_and_bads(bad_rate)
     factors = class_factors(review.overall.scores.class_weights, bad_rate)
     groups = {label: own.reweighted(factors) for label, own in review.groups.items()}
     graded = {name: _alone(own).reweighted(factors).scores for name, own in review.graded.items()}

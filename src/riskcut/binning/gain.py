@@ -54,7 +54,7 @@ def mdlp_boundaries(cells: Counts, table: CountTable, max_bins: int) -> Ints:
     """Cut cells by MDLP, for any number of classes. If `max_bins` binds, the best cuts are kept."""
     running = np.zeros((len(cells) + 1, cells.weights.shape[1]))
     np.cumsum(cells.weights, axis=0, out=running[1:])
-    running *= table.effective_rows / table.class_weights.sum()
+    running *= table.effective_rows / table.dispersion / table.class_weights.sum()
     boundaries = [0, len(cells)]
     candidates: list[tuple[float, int, int, int]] = []
     new_bins = [(0, len(cells))]

@@ -285,12 +285,12 @@ def summary_table(binned: BinnedTable) -> pl.DataFrame:
 
 
 def all_bins_table(binned: BinnedTable) -> pl.DataFrame:
-    return _bins_table(list(binned.ranked.values()), binned.outcome.weighted)
+    return _bins_table(list(binned.ranked.values()), binned.outcome.by_weight)
 
 
 def all_levels_table(binned: BinnedTable) -> pl.DataFrame:
     """The levels of every categorical variable. With none, the table has columns but no rows."""
-    weighted, variables = binned.outcome.weighted, list(binned.ranked.values())
+    weighted, variables = binned.outcome.by_weight, list(binned.ranked.values())
     tables = {v.name: level_table(v, weighted) for v in variables if v.lookup.cuts is None}
     return by_group("variable", tables or {"": level_table(variables[0], weighted).clear()})
 
@@ -326,7 +326,7 @@ def stability_table(binned: BinnedTable) -> pl.DataFrame:
 
 def holdout_table(binned: BinnedTable) -> pl.DataFrame:
     """The bins in each holdout sample. With no holdout, the table has columns but no rows."""
-    weighted, variables = binned.outcome.weighted, list(binned.ranked.values())
+    weighted, variables = binned.outcome.by_weight, list(binned.ranked.values())
 
     if not binned.holdouts:
         first = variables[0]
@@ -364,7 +364,7 @@ def _woe_tables(
     """The tables of `woe_against` for several variables' counts of the same rows."""
     counts, lengths = Counts.chained(samples), [len(sample) for sample in samples]
     has_rows = counts.rows.any(axis=1)
-    known = has_rows & counts.rows.any(axis=0).all()
+    known = has_rows & counts.weights.any(axis=0).all()
     woe, iv = np.where(known, np.hstack([woe_and_iv(sample) for sample in samples]), np.nan)
     columns = {
         "variable": repeated("variable", list(lookups), lengths),

@@ -37,7 +37,11 @@ def escape_controls(text: str) -> str:
 def show(table: "pl.DataFrame", style: str, for_people: Sequence[str] | None = None) -> None:
     """Print a table: CSV or JSON in UTF-8 at full precision, or the columns `for_people`."""
     if style == "table":
-        _show_to_people(table[[name for name in for_people or table.columns if name in table]])
+        from riskcut.summaries.wording import Wording
+
+        both = ((name, Wording(fractional=True).column(name)) for name in for_people or ())
+        named = dict.fromkeys(own for pair in both for own in pair if own and own in table)
+        _show_to_people(table[list(named)] if for_people else table)
         return
     text = table.write_csv() if style == "csv" else table.write_json() + "\n"
     click.echo(text.encode(), nl=False)

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from riskcut.data.columns import as_floats, as_levels, code_levels, unnamed
+from riskcut.data.columns import as_floats, as_levels, code_levels, is_text, unnamed
 from riskcut.data.meaning import why_unusable
 from riskcut.data.target import Target
+from riskcut.data.text import Known, as_fitted_numbers
 from riskcut.errors import RiskcutError, listing
 from riskcut.summaries.arrays import Codes, Flags, Floats
 from riskcut.summaries.lookup import MISSING_LABEL, Level, spell, spelling_key
@@ -99,6 +100,8 @@ class Sample:
     """The rows that count. A row that is out of time is in neither side of the split."""
     unlabelled: bool = False
     """Count the rows with no class too, as a class after the others."""
+    middle: float | None = None
+    """For a target of fractions, the value above which a row is in the second class."""
 
     @property
     def columns(self) -> list[str]:
@@ -124,7 +127,7 @@ class Batch:
     @classmethod
     def of(cls, frame: pl.DataFrame, sample: Sample, first_row: int | None = 0) -> Self:
         """Find the sample in a frame. `first_row` is its place in the table, if rows have one."""
-        classes = _classes(frame, sample)
+        classes, fractions = _outcomes(frame, sample)
         kept = classes >= 0
         if sample.later is not None:
             kept &= sample.later.held_out(frame) == (sample.part == OUT_OF_TIME)
@@ -134,7 +137,7 @@ class Batch:
         if sample.weight is not None:
             weights = _weights(frame.get_column(sample.weight), kept, first_row)
             kept &= weights > 0
-        target = Target(classes, sample.n_classes, weights)
+        target = Target(classes, sample.n_classes, weights, fractions)
         return cls(frame, None, target) if kept.all() else cls(frame, pl.Series(kept), target[kept])
 
     def __len__(self) -> int:
@@ -159,16 +162,31 @@ class Batch:
             done = part.stop
 
 
-def _classes(frame: pl.DataFrame, sample: Sample) -> Codes:
+def _outcomes(frame: pl.DataFrame, sample: Sample) -> tuple[Codes, Floats | None]:
+    """Each row's class, or -1 if it is left out; and its fraction, if the target has those."""
     if sample.target is None:
-        return np.full(frame.height, sample.n_classes - 1, np.int32)
+        return np.full(frame.height, sample.n_classes - 1, np.int32), None
+    column, none = (
+        frame.get_column(sample.target),
+        sample.n_classes - 1 if sample.unlabelled else -1,
+    )
+    if sample.middle is not None:
+        values = target_numbers(column)
+        classes, unknown = (values > sample.middle).astype(np.int32), np.isnan(values)
+        fractions = values.clip(0, 1)
+        classes[unknown], fractions[unknown] = none, 0
+        return classes, fractions
     codes: dict[Level | None, int] = {
         v: code for code, values in enumerate(sample.classes) for v in values
     }
-    none = sample.n_classes - 1 if sample.unlabelled else -1
-    return code_levels(
-        as_levels(frame.get_column(sample.target)), lambda level: codes.get(level, none)
-    )
+    return code_levels(as_levels(column), lambda level: codes.get(level, none)), None
+
+
+def target_numbers(column: pl.Series) -> Floats:
+    """A target's numbers, which may be written as text such as 45%. NaN is no outcome."""
+    if is_text(column.dtype):
+        column, _ = as_fitted_numbers(column, Known(kind="numbers"))
+    return as_floats(column)
 
 
 def _held_out(frame: pl.DataFrame, split: Split, first_row: int | None) -> Flags:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from riskcut.errors import RiskcutError, listing
 from riskcut.summaries.arrays import Codes, Flags, Floats
 from riskcut.summaries.counts import EVENT, NON_EVENT, Counts
 from riskcut.summaries.lookup import Level, spelling_key
+from riskcut.summaries.wording import Wording
 
 Classes = tuple[tuple[Level, ...], ...]
 
@@ -18,6 +20,8 @@ Classes = tuple[tuple[Level, ...], ...]
 Statuses = Level | tuple[Level, ...]
 
 MAX_CLASSES = 1000
+_FEW_STATUSES = 10
+TO_FRACTIONS = "Divide percentages by 100, or an amount by its exposure."
 
 # (non-event, event). With 1 and 2 the event could be either, so that pair is not here.
 _KNOWN_PAIRS: tuple[tuple[Level, Level], ...] = (
@@ -37,38 +41,40 @@ class Target:
     """The outcome of each row of a batch, and how much the row counts."""
 
     classes: Codes
-    """Each row's class. A row that is partly an event has the nearer one."""
+    """Each row's class. Rows that are partly an event are told apart by being above the mean."""
     n_classes: int
     weights: Floats | None = None
     """None if all rows count alike."""
     fractions: Floats | None = None
     """Each row's share of the event, from 0 to 1; None if every row is wholly of its class."""
-    evidence: Floats | None = None
-    """The weights by which rows count in tests and standard errors, if not by `weights`."""
 
     def __len__(self) -> int:
         return len(self.classes)
 
     def __getitem__(self, rows: slice | Flags) -> Self:
-        by_row = (self.weights, self.fractions, self.evidence)
-        chosen = (None if values is None else values[rows] for values in by_row)
+        chosen = (None if own is None else own[rows] for own in (self.weights, self.fractions))
         return type(self)(self.classes[rows], self.n_classes, *chosen)
 
     @property
     def event_shares(self) -> Floats:
         return self.classes.astype(np.float64) if self.fractions is None else self.fractions
 
+    @cached_property
+    def parts(self) -> tuple[Floats, Floats]:
+        """How much of each row's weight is a non-event, and how much an event."""
+        weights, shares = 1.0 if self.weights is None else self.weights, self.event_shares
+        return weights * (1 - shares), weights * shares
+
     def add_up(self, count: Callable[["Target"], Counts]) -> Counts:
         """Count the rows with `count`, taking a fraction y as y events and 1 - y non-events."""
         if self.fractions is None:
             return count(self)
-        weights = 1.0 if self.weights is None else self.weights
-        non_events, events = (
-            count(Target(np.full_like(self.classes, outcome), self.n_classes, weights * share))
-            for outcome, share in ((NON_EVENT, 1 - self.fractions), (EVENT, self.fractions))
-        )
-        rows = count(Target(self.classes, self.n_classes)).rows
-        return Counts(rows, non_events.weights + events.weights)
+        others, own = (Target(self.classes, self.n_classes, part) for part in self.parts)
+        events = count(own)
+        rest = events.rows - events.weights if self.weights is None else count(others).weights
+        rest[:, NON_EVENT] += rest[:, EVENT]
+        rest[:, EVENT] = events.weights[:, NON_EVENT] + events.weights[:, EVENT]
+        return Counts(events.rows, rest)
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ class Outcome:
 
     target: str
     event: Statuses | None
-    """None where the classes are not good and bad, as in information gain."""
+    """None where the classes are not good and bad, as in information gain or with fractions."""
     class_rows: tuple[int, ...]
     unlabelled: int
     weight: str | None = None
@@ -87,6 +93,20 @@ class Outcome:
     """Rows with an outcome and a weight that were kept out of the fit, and out of `class_rows`."""
     indeterminate: int = 0
     """Rows whose outcome is neither among the events nor among the non-events."""
+    mean: float | None = None
+    """The mean of a target of fractions. `class_rows` then counts the rows on each side of it."""
+
+    @property
+    def fractional(self) -> bool:
+        return self.mean is not None
+
+    @property
+    def by_weight(self) -> bool:
+        return self.wording.by_weight
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.fractional, self.weighted)
 
     @property
     def rows(self) -> int:
@@ -102,7 +122,9 @@ class Outcome:
 
     def __str__(self) -> str:
         parts = [f"target {self.target!r}"]
-        if self.event is None:
+        if self.fractional:
+            parts.append(f"mean {self.mean:.4g} in {self.rows:,} rows")
+        elif self.event is None:
             parts.append(f"{len(self.class_rows)} classes")
         else:
             events = self.class_rows[-1]
@@ -157,10 +179,13 @@ def find_good_and_bad(
             raise RiskcutError(f"{held}. Say which is the bad outcome with event= (--event).")
         rest -= bad
     if not (bad and good) and len(rest) != 1:
+        are_amounts = len(classes) > _FEW_STATUSES and not any(isinstance(k, str) for k in classes)
         raise RiskcutError(
             f"The target {target!r} holds {len(classes):,} classes: {listing(_names(classes))}. "
             "Name the bad ones in event= (--event) and the good ones in non_event= (--non-event). "
             "Rows with any other value are then left out, as indeterminate."
+            + f" If these are amounts, they must be from 0 to 1. {TO_FRACTIONS}"
+            * are_amounts
         )
     return _sorted_into(classes, good or rest, bad or rest)
 

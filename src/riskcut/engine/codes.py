@@ -157,6 +157,15 @@ def woe_likelihood(woe: Floats, coefficients: Floats, codes: BinCodes) -> Likeli
     return codes.in_pieces(of_piece)
 
 
+def woe_scatter(woe: Floats, coefficients: Floats, codes: BinCodes) -> Likelihood:
+    """Sum the products of each row's gradient with itself, as the information of the result."""
+    by_cell = woe * np.repeat(coefficients[1:], np.diff(codes.starts))
+    _, residuals, _ = row_terms(coefficients[0] + codes.totals(by_cell), codes.target)
+    # At even odds a row's variance is a quarter, so these weights give just those products.
+    reweighted = replace(codes, target=replace(codes.target, weights=4 * residuals**2))
+    return woe_likelihood(woe, 0 * coefficients, reweighted)
+
+
 def bins_likelihood(coefficients: Floats, codes: BinCodes) -> Likelihood:
     """Compute the likelihood of an intercept followed by log-odds for each cell."""
     log_odds = coefficients[0] + codes.totals(coefficients[1:])

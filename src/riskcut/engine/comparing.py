@@ -9,7 +9,7 @@ import polars as pl
 from riskcut.data.columns import as_floats
 from riskcut.data.datasets import Unseen
 from riskcut.data.samples import Batch, Grouping
-from riskcut.engine.groups import Grouped, Groups, score_counts
+from riskcut.engine.groups import Grouped, Groups, score_counts, sums_by
 from riskcut.engine.scoring import Scorer
 from riskcut.errors import RiskcutError
 from riskcut.summaries.arrays import Floats
@@ -56,22 +56,18 @@ class CountPairs:
 
     def __call__(self, batch: Batch) -> Paired:
         unseen = Unseen(), Unseen()
-        weights = np.ones(len(batch)) if batch.target.weights is None else batch.target.weights
         amounts = _finite(batch.column(self.amount)) if self.amount else np.zeros(len(batch))
         if np.isnan(amounts).any():
             raise RiskcutError(
                 f"The amount {self.amount!r} is missing in some rows. Fill it in, or leave it out."
             )
-        columns = {
+        scores = {
             "new": _scores(self.new, batch, unseen[0]),
             "old": _scores(self.old, batch, unseen[1]),
-            "class": batch.target.classes,
-            "rows": np.ones(len(batch), np.int64),
-            "weight": weights,
-            "squares": weights**2,
-            "amount": weights * amounts,
         }
-        return Paired(PairCounts.of(pl.DataFrame(columns, nan_to_null=True)), unseen)
+        sums = sums_by(scores, batch.target, amount=amounts)
+        sums = sums.with_columns(pl.col("old").fill_nan(None), pl.col("rows").cast(pl.Int64))
+        return Paired(PairCounts.of(sums), unseen)
 
 
 def _scores(source: Scorer | str, batch: Batch, unseen: Unseen) -> Floats:

@@ -52,6 +52,7 @@ from riskcut.engine.local import (
 from riskcut.errors import Note, RiskcutError, listing
 from riskcut.runtime import each_in_threads, in_groups, in_step
 from riskcut.summaries.arrays import (
+    TIE,
     Flags,
     Floats,
     Ints,
@@ -431,29 +432,35 @@ class Totals:
 
     rows: Ints
     weights: Floats
-    evidence: Floats
-    """The sum of the weights by which rows count in tests. The next field sums their squares."""
-    evidence_squares: Floats
+    squares: Floats
+    """Each class's squared weights: weights² / squares is its effective number of rows."""
+    mixed: float = 0.0
+    """The `Spread.mixed_squares` of a target of fractions."""
 
     @classmethod
     def of(cls, batch: Batch) -> Self:
         target, one_cell = batch.target, np.zeros(len(batch), np.int32)
-        evidence = target.weights if target.evidence is None else target.evidence
-        weights = (target.weights, evidence, None if evidence is None else evidence**2)
-        sums = [count_cells(one_cell, 1, replace(target, weights=w)) for w in weights]
-        return cls(sums[0].rows[0], *(counts.weights[0] for counts in sums))
+        squared = target if target.weights is None else replace(target, weights=target.weights**2)
+        counts, squares = (count_cells(one_cell, 1, own) for own in (target, squared))
+        mixed = 0.0 if target.fractions is None else float(np.multiply(*target.parts).sum())
+        return cls(counts.rows[0], counts.weights[0], squares.weights[0], mixed)
 
     @classmethod
     def unweighted(cls, rows: Ints) -> Self:
-        return cls(rows, *[rows.astype(np.float64)] * 3)
+        return cls(rows, *[rows.astype(np.float64)] * 2)
 
     def merge(self, other: Self) -> Self:
         return type(self)(*map(np.add, astuple(self), astuple(other)))
 
+    @property
+    def event_rate(self) -> float:
+        return float(self.weights[-1] / self.weights.sum())
+
     @cached_property
-    def squares(self) -> Floats:
-        """Each class's squared weights, scaled so that weights² / squares is its effective rows."""
-        return self.evidence_squares * (self.weights / self.evidence) ** 2
+    def dispersion(self) -> float:
+        """The target's variance, as a share of that of goods and bads with the same mean."""
+        binomial = self.squares @ (1 - self.weights / self.weights.sum()) ** 2
+        return max(float(1 - self.mixed / binomial), TIE)
 
     @property
     def rows_per_weight(self) -> float:
@@ -466,7 +473,8 @@ class Totals:
 
         Unlike `rows_per_weight`, it sees that weighting the goods up adds and removes no bads.
         """
-        return float((1 / self.weights).sum() / (self.squares / self.weights**2).sum())
+        variance = self.dispersion * (self.squares / self.weights**2).sum()
+        return float((1 / self.weights).sum() / variance)
 
 
 def column_values(engine: Engine, name: str, role: str) -> dict[Level | None, int]:

@@ -1,6 +1,6 @@
 """Count each sample's or period's rows on fitted bins, and on a card's scores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, starmap
 from typing import Any, Self
@@ -11,6 +11,7 @@ import polars as pl
 from riskcut.data.columns import as_levels
 from riskcut.data.datasets import Unseen
 from riskcut.data.samples import Batch, Grouping, check_groups
+from riskcut.data.target import Target
 from riskcut.engine.kernels import count_cells
 from riskcut.engine.local import Summaries
 from riskcut.engine.lookups import Binner
@@ -18,9 +19,9 @@ from riskcut.engine.scoring import Scorer
 from riskcut.errors import RiskcutError
 from riskcut.runtime import in_threads
 from riskcut.summaries.arrays import Codes, Flags, Floats, Ints
-from riskcut.summaries.counts import Counts
+from riskcut.summaries.counts import EVENT, Counts
 from riskcut.summaries.lookup import MISSING_LABEL, Lookup, level_key
-from riskcut.summaries.scores import SampleCounts, ScoreCounts, first_levels
+from riskcut.summaries.scores import SampleCounts, ScoreCounts, Spread, first_levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,24 +130,73 @@ class CountScores:
 
 def score_counts(scores: Floats, groups: Groups, batch: Batch) -> list[ScoreCounts]:
     """Count only the scores that occur in each group, so many groups or decimals stay cheap."""
-    weight = pl.lit(1.0) if batch.target.weights is None else pl.Series(batch.target.weights)
-    rows = pl.DataFrame({"group": groups.codes, "score": scores, "class": batch.target.classes})
-    counted = (
-        rows.with_columns(weight=weight)
-        .group_by("group", "score", "class")
-        .agg(pl.len(), pl.col("weight").sum(), squares=pl.col("weight").pow(2).sum())
-        .sort("group", "score")
-    )
+    counted = sums_by({"group": groups.codes, "score": scores}, batch.target).sort("group", "score")
     group, score = counted["group"].to_numpy(), counted["score"].to_numpy()
     is_new = np.ones(len(group), bool)
     is_new[1:] = (group[1:] != group[:-1]) | (score[1:] != score[:-1])
     sums = np.zeros((3, int(is_new.sum()), batch.target.n_classes))
     lines, classes = is_new.cumsum() - 1, counted["class"].to_numpy()
-    sums[:, lines, classes] = counted["len", "weight", "squares"].to_numpy().T
+    sums[:, lines, classes] = counted["rows", "weight", "squares"].to_numpy().T
     distinct, counts = score[is_new], Counts(sums[0].astype(np.int64), sums[1])
     starts = group[is_new].searchsorted(np.arange(len(groups.labels) + 1))
     spans = starmap(slice, pairwise(starts))
-    return [ScoreCounts(distinct[own], counts[own], sums[2, own]) for own in spans]
+    spreads = _spreads(scores, groups, batch.target)
+    return [
+        ScoreCounts(distinct[own], counts[own], sums[2, own], spread)
+        for own, spread in zip(spans, spreads, strict=True)
+    ]
+
+
+def sums_by(keys: Mapping[str, Floats | Codes], target: Target, **to_add: Floats) -> pl.DataFrame:
+    """Sum the rows, weights, squared weights and weighted `to_add` by these keys and by class.
+
+    A fraction is shared between the classes. Its `mixed` squares go with the event.
+    """
+    weight = pl.lit(1.0) if target.weights is None else pl.col("weight")
+    columns = {**keys, **to_add, "class": target.classes}
+    rows = pl.DataFrame(columns | ({} if target.weights is None else {"weight": target.weights}))
+    by = [*keys, "class"]
+
+    def sums(share: pl.Expr) -> dict[str, pl.Expr]:
+        own = {"weight": weight * share, "squares": weight**2 * share}
+        return own | {name: weight * share * pl.col(name) for name in to_add}
+
+    if target.fractions is None:
+        whole = sums(pl.lit(1.0))
+        return rows.with_columns(**whole).group_by(by).agg(pl.col(*whole).sum(), rows=pl.len())
+    y, own = pl.col("share"), pl.col("class")
+    shares = (1 - y) * (own <= EVENT), y, (own > EVENT).cast(pl.Float64)  # last, no outcome
+    lazy = rows.with_columns(share=target.fractions).lazy()
+    sides = (
+        lazy.select(
+            *keys,
+            pl.lit(side, pl.Int32).alias("class"),
+            **sums(share),
+            rows=(own == side).cast(pl.UInt32),
+            mixed=weight**2 * y * (1 - y) * float(side == EVENT),
+        )
+        for side, share in enumerate(shares[: target.n_classes])
+    )
+    return pl.concat([side.group_by(by).sum() for side in sides]).collect()
+
+
+def _spreads(scores: Floats, groups: Groups, target: Target) -> list[Spread | None]:
+    if target.fractions is None:
+        return [None] * len(groups.labels)
+    non_events, events = target.parts
+    rows = {
+        "group": groups.codes,
+        "score": scores,
+        "hundredths": np.rint(100 * target.fractions),
+        "weight": non_events + events,
+        "mixed": non_events * target.fractions,
+        "mixed_squares": non_events * events,
+    }
+    known = pl.DataFrame(rows).filter(pl.Series(target.classes <= EVENT))
+    sums = known.group_by("group", "score", "hundredths").sum().sort("group")
+    starts = sums["group"].to_numpy().searchsorted(np.arange(len(groups.labels) + 1))
+    columns = sums.drop("group").to_numpy().T
+    return [Spread.of(*columns[:, start:end]) for start, end in pairwise(starts)]
 
 
 def _unseen_levels(column: pl.Series, unseen: Flags, groups: Groups) -> list[dict[str, int]]:

@@ -94,7 +94,7 @@ class ScreeningOptions(ClusteringOptions, BinsOptions):
 
     leak_share: float = Field(0.5, gt=0, le=1)
     """Set aside, as a likely leak, a variable that alone explains more than this share of the
-    target's entropy."""
+    target's entropy, or of a fractional target's standard deviation."""
 
     max_correlation: float | None = Field(None, gt=0, le=1)
     """No two picks are correlated above this, unless both are in keep. By default 0.7, and 0.8 in

@@ -9,6 +9,7 @@ from riskcut.binning.record import BinnedTable, bin_table, woe_against_fitted
 from riskcut.clustering.record import Clustered
 from riskcut.data.samples import DEVELOPMENT
 from riskcut.report.content import Chart, Mark, Series, Table, sample_column, short_labels
+from riskcut.report.wording import reworded_table
 from riskcut.scorecard.validation import (
     ScoredSamples,
     calibration_table,
@@ -33,7 +34,7 @@ _CURVE_POINTS = 400
 
 def bins_of(binned: BinnedTable, name: str) -> Table:
     """One variable's bins beside each holdout's, with a row for unseen values if any occur."""
-    variable, weighted = binned.variables[name], binned.outcome.weighted
+    variable, weighted = binned.variables[name], binned.outcome.by_weight
     frames = [bin_table(variable, weighted).drop("bin", "gini_impurity")]
     for sample in binned.holdouts:
         frame = woe_against_fitted(variable, binned.holdout_bins(sample, name), weighted)
@@ -44,7 +45,8 @@ def bins_of(binned: BinnedTable, name: str) -> Table:
     columns = [column for frame in (labels, *padded) for column in frame]
     frame = pl.DataFrame(sorted(columns, key=lambda column: column.name == "note"))
     note = " ".join(filter(None, [binned.labels.get(name), f"IV {variable.iv:.4f}."]))
-    return Table(name, frame, note, bin_charts(list(binned.holdouts)))
+    table = Table(name, frame, note, bin_charts(list(binned.holdouts)))
+    return reworded_table(table, binned.outcome.wording)
 
 
 def bin_charts(holdouts: Sequence[str]) -> tuple[Chart, ...]:

@@ -180,7 +180,21 @@ _COLUMNS |= {
     "lowest_probability": ("Lowest probability", "four"),
     "points_shift": ("Points shift", "two"),
 }
-_COLUMNS.setdefault("development_share", ("Share in development", "percent"))
+
+# Those of a target of fractions.
+_COLUMNS |= {
+    "against_mean": ("Mean, against", "percent"),
+    "amount_times_target": ("Amount × target", "count"),
+    "mean": ("Mean", "percent"),
+    "predicted_mean": ("Predicted mean", "percent"),
+    "r2": ("R²", "three"),
+    "rmse": ("RMSE", "four"),
+    "somers_d": ("Somers' D", "three"),
+    "sum": ("Sum", "count"),
+    "sum_declined": ("Share of the sum declined", "percent"),
+    "t": ("t", "two"),
+    "t_p": ("t-test p", "four"),
+}
 
 
 def sample_column(column: str, sample: str) -> str:

@@ -82,7 +82,7 @@ def _most_cells(binned: BinnedTable) -> int:
     """The most cells that one variable may have, if all of them are to fit `_BUDGET_BYTES`."""
     sizes = np.array([variable.count_table.n_ordinary for variable in binned.variables.values()])
     rows_bytes = 2 * len(f"{binned.outcome.rows // 1_000},")
-    per_sample = rows_bytes + _WEIGHTS_BYTES * binned.outcome.weighted
+    per_sample = rows_bytes + _WEIGHTS_BYTES * binned.outcome.by_weight
     room = _BUDGET_BYTES / (_NAME_BYTES + per_sample * (1 + len(binned.holdouts)))
     too_many = bisect_left(range(MAX_LEVELS + 1), True, key=lambda n: sizes.clip(0, n).sum() > room)
     return max(too_many - 1, _FEWEST_CELLS)
@@ -100,7 +100,7 @@ def _cells(binned: BinnedTable, variable: BinnedVariable, most: int) -> dict[str
     fine = replace(fine, missing_bin=fine.n_ordinary + len(fine.special))
     cells = np.append(bin_of_cell(table, fine), fine.n_bins)
     samples = [table.counts, *(counts[variable.name] for counts in binned.holdouts.values())]
-    weighted = binned.outcome.weighted
+    weighted = binned.outcome.by_weight
     return {
         **described,
         "special": [special.label for special in lookup.special],

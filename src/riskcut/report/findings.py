@@ -11,6 +11,7 @@ import polars as pl
 from riskcut.binning.record import BinnedTable
 from riskcut.errors import counted
 from riskcut.report.content import short_labels
+from riskcut.scorecard.discrimination import discrimination
 from riskcut.scorecard.offer import BADS_PER_VARIABLE
 from riskcut.scorecard.record import (
     Card,
@@ -20,13 +21,13 @@ from riskcut.scorecard.record import (
     notes_in,
     screening_options,
 )
-from riskcut.scorecard.validation import ScoredSamples, discrimination, monitoring_of, validation_of
+from riskcut.scorecard.validation import ScoredSamples, monitoring_of, validation_of
 from riskcut.selection.filters import why_leak
 from riskcut.summaries.arrays import TIE, Floats, Ints
 from riskcut.summaries.counts import EVENT, NON_EVENT
 from riskcut.summaries.likelihood import log_odds_of
 from riskcut.summaries.measures import chance_psi, effective_counts, line_shares, shares, woe_and_iv
-from riskcut.summaries.scores import SampleCounts
+from riskcut.summaries.scores import SampleCounts, ScoreCounts
 
 # The usual rules of thumb.
 _HIGH_PSI, _HIGH_VIF, _THIN_ROWS = 0.1, 5, 30
@@ -138,13 +139,20 @@ def _thin_bins(binned: BinnedTable, final: list[str]) -> Iterator[_Finding]:
         variable = binned.variables[name]
         sizes = variable.counts.rows.tolist()
         thin = [
-            f"{_cut_short(label)} has {counted(bads, 'bad')} in {counted(goods + bads, 'row')}"
+            f"{_cut_short(label)} has {why}"
             for label, (goods, bads) in zip(short_labels(variable), sizes, strict=True)
-            if 0 < goods + bads < _THIN_ROWS or bool(goods) != bool(bads)
+            if (why := _why_thin(goods, bads, binned.outcome.fractional))
         ]
         if thin:
             more = f", and {len(thin) - 1:,} more bins are thin" * (len(thin) > 2)
             yield "Thin bin", name, f"{'; '.join(thin[: 1 if more else 2])}{more}."
+
+
+def _why_thin(goods: int, bads: int, fractional: bool) -> str | None:
+    rows, is_small = counted(goods + bads, "row"), 0 < goods + bads < _THIN_ROWS
+    if fractional:
+        return f"only {rows}" if is_small else None
+    return f"{counted(bads, 'bad')} in {rows}" if is_small or bool(goods) != bool(bads) else None
 
 
 def _cut_short(label: str) -> str:
@@ -163,7 +171,7 @@ def _card_findings(card: Card) -> Iterator[_Finding]:
             fall = f"from {fitted.gini:.3f} in development to {found.gini:.3f} in {sample}"
             yield "Weaker holdout", None, f"Gini falls {fall}, beyond chance."
     fewest, n_variables = min(card.fitted.outcome.class_rows), len(card.points.variables)
-    if fewest < BADS_PER_VARIABLE * n_variables:
+    if fewest < BADS_PER_VARIABLE * n_variables and not card.fitted.outcome.fractional:
         rarer = "bad" if fewest == card.fitted.outcome.class_rows[EVENT] else "good"
         text = f"{counted(fewest, rarer)} for {counted(n_variables, 'variable')}"
         yield f"Few {rarer}s", None, f"{text}: the usual rule asks for {BADS_PER_VARIABLE} each."
@@ -196,8 +204,14 @@ def _miscalibration(card: Card) -> Iterator[_Finding]:
         actual = float(shares(scores.class_weights)[EVENT])
         error = abs(log_odds_of(actual) - log_odds_of(predicted))
         # The card's own level is uncertain too.
-        both = (scores, scored.development.scores)
-        variance = sum((s.squared_weights.sum(axis=0) / s.class_weights**2).sum() for s in both)
+        variance = _variance_of_level(scores) + _variance_of_level(scored.development.scores)
         if error > max(_MISCALIBRATED, _critical_z(2 * len(groups)) * math.sqrt(variance)):
             text = f"In {group} the card predicts {predicted:.1%} bad, and {actual:.1%} were."
             yield "Calibration", None, text
+
+
+def _variance_of_level(scores: ScoreCounts) -> float:
+    """The variance of the log-odds of a sample's event rate."""
+    per_weight = 1 / scores.class_weights
+    whole = scores.squared_weights.sum(axis=0) @ per_weight**2
+    return max(float(whole - scores.mixed_squares.sum() * per_weight.sum() ** 2), 0.0)

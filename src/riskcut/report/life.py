@@ -9,7 +9,8 @@ from riskcut import __version__
 from riskcut.data.datasets import Origin
 from riskcut.report import charts
 from riskcut.report.content import Headline, Section, Summary, Table
-from riskcut.report.overview import subtitle
+from riskcut.report.overview import strength_headlines, subtitle
+from riskcut.report.wording import reworded
 from riskcut.scorecard.adjusting import (
     SCALE,
     adjustments_table,
@@ -18,11 +19,8 @@ from riskcut.scorecard.adjusting import (
     scale_text,
 )
 from riskcut.scorecard.record import Card, hand_set_table, points_table
-from riskcut.scorecard.validation import (
-    discrimination,
-    hand_set_cost_table,
-    validation_of,
-)
+from riskcut.scorecard.validation import hand_set_cost_table, validation_of
+from riskcut.summaries.wording import Wording
 
 
 def scale_lead(card: Card) -> str:
@@ -85,16 +83,13 @@ def imported_summary(card: Card, origin: Origin) -> Summary:
             "In the card", len(card.points.variables), "count", f"scores from {low:g} to {high:g}"
         )
     ]
-    about = origin.file or ""
+    about, wording = origin.file or "", Wording()
     if card.baseline:
         scored, outcome = validation_of(card), card.baseline.outcome
-        found, about = discrimination(scored.development.scores), subtitle(outcome, origin.file)
+        about, wording = subtitle(outcome, origin.file), outcome.wording
         headlines += [
             Headline("Development rows", outcome.rows, "count", "given as a baseline"),
-            Headline(
-                "Gini", found.gini, "three", f"95%: {found.gini_low:.3f} to {found.gini_high:.3f}"
-            ),
-            Headline("KS", found.ks, "three", f"AUC {found.auc:.3f}"),
+            *strength_headlines(scored, scored.development),
         ]
         sections.append(
             Section("Performance", "On the baseline.", charts.performance_tables(scored))
@@ -103,7 +98,7 @@ def imported_summary(card: Card, origin: Origin) -> Summary:
     sections.append(
         Section("Record", "How the card came to be.", (*adjustment_tables(card), _version()))
     )
-    return Summary("Scorecard report", about, tuple(headlines), tuple(sections))
+    return reworded(Summary("Scorecard report", about, tuple(headlines), tuple(sections)), wording)
 
 
 def _bin_charts(card: Card, points: pl.DataFrame) -> Iterator[Table]:

@@ -30,6 +30,7 @@ from riskcut.report.editor import editor_data
 from riskcut.report.markup import anchor_of, table_markup, text
 from riskcut.report.preface import opened_with, preface_markup
 from riskcut.report.sections import CLUSTERS, summarise
+from riskcut.report.wording import renamed_chart
 from riskcut.scorecard.record import Record, bins_in
 
 _STYLES = ("page", "tables", "controls", "charts", "review", "print")
@@ -104,11 +105,17 @@ def _json(data: Any) -> str:
 def page_data(record: Record, origin: Origin, counted: Iterable[str]) -> dict[str, Any]:
     """What the script needs, with the cells of the variables in `counted`."""
     binned = bins_in(record)
+    # The script works out the bins' figures under their usual keys, so only the words change.
+    bin_charts = [
+        renamed_chart(chart, binned.outcome.wording)
+        for chart in charts.bin_charts(list(binned.holdouts))
+    ]
     return editor_data(record, origin, counted) | {
         "holdouts": list(binned.holdouts),
         "weighted": binned.outcome.weighted,
+        "words": binned.outcome.wording.names,
         "levelsInLabel": LEVELS_IN_LABEL,
-        "binCharts": [_chart(chart) for chart in charts.bin_charts(list(binned.holdouts))],
+        "binCharts": [_chart(chart) for chart in bin_charts],
         "membersChart": _chart(charts.MEMBERS),
         "colours": {"blue": charts.BLUE, "red": charts.RED, "grey": charts.GREY},
     }

@@ -6,6 +6,8 @@ from riskcut.errors import counted
 from riskcut.report import charts
 from riskcut.report.content import Chart, Headline, Section, Series, Summary, Table
 from riskcut.report.life import record_section
+from riskcut.report.overview import gini_headline, rate_headline, strength_headlines
+from riskcut.report.wording import reworded
 from riskcut.scorecard.backtests import (
     LIGHTS,
     grades_table,
@@ -27,7 +29,6 @@ from riskcut.scorecard.validation import (
     ScoredSamples,
     band_shares_table,
     bin_shares_table,
-    discrimination,
     sample_woe_table,
     variable_shifts_table,
 )
@@ -54,16 +55,14 @@ def _verdict(tests: pl.DataFrame) -> Headline:
     return Headline("Result", worst_light(tests).capitalize(), "plain", lights)
 
 
-def _bad_rate(scores: ScoreCounts) -> Headline:
-    rate = shares(scores.class_weights[:2])[EVENT]
-    return Headline("Bad rate", rate, "percent", counted(int(scores.class_rows[EVENT]), "bad"))
+def _rate(scores: ScoreCounts, fractional: bool) -> Headline:
+    return rate_headline(scores.class_weights, int(scores.class_rows[EVENT]), fractional)
 
 
-def _gini(name: str, scores: ScoreCounts) -> Headline:
-    found = discrimination(scores)
-    return Headline(
-        name, found.gini, "three", f"95%: {found.gini_low:.3f} to {found.gini_high:.3f}"
-    )
+def _outcome_headlines(review: ScoredSamples) -> list[Headline]:
+    strength = strength_headlines(review, review.overall)
+    shown = strength if review.is_fractional else strength[:1]
+    return [_rate(review.overall.scores, review.is_fractional), *shown]
 
 
 def _psi(review: ScoredSamples) -> Headline:
@@ -87,11 +86,11 @@ def validation_summary(review: ScoredSamples, file: str | None) -> Summary:
         ]
     else:
         about = f"“{source.name}”, in which higher is {'safer' if source.sign > 0 else 'riskier'}"
-    headlines = [_verdict(tests), _bad_rate(scores), _gini("Gini", scores)]
+    headlines = [_verdict(tests), *_outcome_headlines(review)]
     headlines += [_psi(review)] if review.has_development and review.groups else []
-    return Summary(
-        "Validation report", _subtitle(file, scores, about), tuple(headlines), tuple(sections)
-    )
+    about = _subtitle(file, scores, about)
+    summary = Summary("Validation report", about, tuple(headlines), tuple(sections))
+    return reworded(summary, review.wording)
 
 
 def _grades(review: ScoredSamples) -> Section:
@@ -137,13 +136,13 @@ def monitoring_summary(review: ScoredSamples, unseen: pl.DataFrame, file: str | 
         record_section(review.card),
     )
     headlines = [_verdict(tests), _psi(review)]
-    headlines += [_bad_rate(scores), _gini("Gini", scores)] if scores.class_rows[:2].all() else []
+    headlines += _outcome_headlines(review) if scores.class_rows[:2].all() else []
     about = _subtitle(file, scores, counted(len(review.groups), "period"))
-    return Summary("Monitoring report", about, tuple(headlines), sections)
+    return reworded(Summary("Monitoring report", about, tuple(headlines), sections), review.wording)
 
 
 def comparison_summary(compared: Compared, file: str | None) -> Summary:
-    tests, (new, old) = comparison_tests(compared), (side.counts for side in compared.sides)
+    tests, (new, old) = comparison_tests(compared), compared.sides
     paired = "The difference has DeLong's paired 95% interval and two-sided test."
     overview = (
         Table("Test", tests, "The p-value is small if the card is the weaker."),
@@ -163,12 +162,12 @@ def comparison_summary(compared: Compared, file: str | None) -> Summary:
     )
     headlines = (
         _verdict(tests),
-        _bad_rate(new),
-        _gini("Gini, card", new),
-        _gini("Gini, against", old),
+        _rate(new.counts, compared.wording.fractional),
+        gini_headline("Gini, card", new.discrimination),
+        gini_headline("Gini, against", old.discrimination),
     )
-    about = _subtitle(file, new, f"against {compared.against}")
-    return Summary("Comparison report", about, headlines, sections)
+    about = _subtitle(file, new.counts, f"against {compared.against}")
+    return reworded(Summary("Comparison report", about, headlines, sections), compared.wording)
 
 
 def _trade_off(compared: Compared) -> Table:

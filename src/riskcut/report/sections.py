@@ -14,6 +14,7 @@ from riskcut.report.content import Section, Summary, Table, short_labels
 from riskcut.report.life import adjustment_tables, policy_tables, scale_lead
 from riskcut.report.overview import headlines, overview, subtitle
 from riskcut.report.rerun import toml_value
+from riskcut.report.wording import reworded
 from riskcut.scorecard.record import (
     Card,
     Record,
@@ -81,7 +82,8 @@ def summarise(record: Record, origin: Origin) -> Summary:
     )
     kind = "Scorecard" if card else "Variable screening" if screened else "Binning"
     about = subtitle(outcome_in(record), origin.file)
-    return Summary(f"{kind} report", about, headlines(record), tuple(filter(None, sections)))
+    summary = Summary(f"{kind} report", about, headlines(record), tuple(filter(None, sections)))
+    return reworded(summary, outcome_in(record).wording)
 
 
 def _scorecard(card: Card) -> Section:
@@ -204,7 +206,7 @@ def _holdout_ivs(binned: BinnedTable) -> list[float | None]:
         counts, *others = (binned.holdout_bins(s, name) for s in binned.holdouts)
         for other in others:
             counts = counts.merge(other)
-        ivs.append(float(woe_and_iv(counts)[1].sum()) if counts.rows.any(axis=0).all() else None)
+        ivs.append(float(woe_and_iv(counts)[1].sum()) if counts.weights.any(axis=0).all() else None)
     return ivs
 
 
@@ -250,7 +252,7 @@ def _audit_trail(record: Record, origin: Origin) -> Section:
     for verb in ("keep", "drop"):
         decisions += [(name, verb, why or None) for name, why in options.get(verb, {}).items()]
     schema = dict.fromkeys(("variable", "override", "reason"), pl.String)
-    given = {**options, **origin.reading}
+    given = {name: v for name, v in {**options, **origin.reading}.items() if v is not None}
     settings = [("riskcut version", __version__)]
     settings += [(name, toml_value(v)) for name, v in given.items() if name not in _DECISIONS]
     decided = pl.DataFrame(decisions, schema, orient="row")

@@ -96,11 +96,12 @@ def _levels(binned: BinnedTable, names: Sequence[str]) -> Iterator[Section]:
     for name in names:
         variable = binned.variables[name]
         if 0 < len(variable.count_table.levels or ()) <= room and lists_levels(variable):
-            tables[name] = level_table(variable, binned.outcome.weighted).drop("bin")
+            tables[name] = level_table(variable, binned.outcome.by_weight).drop("bin")
             room -= tables[name].height
     if tables:
         lead = "The bin of each level, numbered from 0, unless a variable has too many to list."
-        yield Section("Levels", lead, (Table("", by_group("variable", tables)),))
+        frame = binned.outcome.wording.table(by_group("variable", tables))
+        yield Section("Levels", lead, (Table("", frame),))
 
 
 def _fill(

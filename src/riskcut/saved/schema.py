@@ -42,7 +42,7 @@ from riskcut.summaries.counts import Counts, CountTable
 from riskcut.summaries.definitions import Clock, Definitions, Derived, Form, Log, Measure
 from riskcut.summaries.lookup import Lookup, Reading, Special
 from riskcut.summaries.points import Grades, Points, ReasonCodes, VariablePoints
-from riskcut.summaries.scores import SampleCounts, ScoreCounts
+from riskcut.summaries.scores import SampleCounts, ScoreCounts, Spread
 
 _PART_OF: dict[type, type["Part"]] = {}
 
@@ -164,6 +164,7 @@ class SavedOutcome(Part, record=Outcome):
     non_event: Value | tuple[Value, ...] | None
     held_out: Int
     indeterminate: Int
+    mean: Float | None
 
 
 class SavedNote(Part, record=Note):
@@ -220,6 +221,7 @@ class SavedCountTable(Part, record=CountTable):
     ordered: Bool
     required_edges: tuple[Number, ...]
     reading: SavedReading
+    dispersion: Float
 
 
 class SavedVariable(Part, record=BinnedVariable):
@@ -412,10 +414,19 @@ class SavedPath(Part, record=Path):
     likelihood_ratio: Vector
 
 
+class SavedSpread(Part, record=Spread):
+    scores: Vector
+    hundredths: Vector
+    weights: Vector
+    mixed: Vector
+    mixed_squares: Vector
+
+
 class SavedScores(Part, record=ScoreCounts):
     scores: Vector
     counts: SavedCounts
     squared_weights: Matrix
+    spread: SavedSpread | None
 
 
 class SavedSample(Part, record=SampleCounts):

@@ -26,7 +26,8 @@ def _from_version_1(kind: str, content: Content) -> Content:
         *content["periods"].values(),
     ):
         _add(sample, out_of_range={})
-    _add(content["outcome"], indeterminate=0)
+        _add(sample["scores"], spread=None)
+    _add(content["outcome"], indeterminate=0, mean=None)
     content["notes"] = [
         {"topic": "Fit", "variable": None, "text": n} for n in _list(content["notes"])
     ]
@@ -43,12 +44,12 @@ def _basis(content: Content) -> None:
         if content["clustered"] is not None:
             _add(content["clustered"], statistics=None, excerpt=None)
     _add(binned, notes=[], derived=None)
-    _add(binned["outcome"], indeterminate=0)
+    _add(binned["outcome"], indeterminate=0, mean=None)
     _without_default(binned["options"])
     for variable in binned["variables"].values():
         _add(variable["lookup"], reading=_AS_IN_VERSION_1)
         _add(variable, freedom=float(len(_list(variable["woe"])) - 1))
-        _add(variable["count_table"], reading=_AS_IN_VERSION_1)
+        _add(variable["count_table"], reading=_AS_IN_VERSION_1, dispersion=1.0)
 
 
 def _without_default(options: Content) -> None:

@@ -1,20 +1,22 @@
 """The tests of a review, and their lights: green, amber or red by limits that the user can set."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from riskcut.options.scorecard import LIMITS, LOWER_IS_WORSE
-from riskcut.scorecard.validation import ScoredSamples, auc_and_error, band_labels
+from riskcut.scorecard.discrimination import auc_and_error, mean_error, somers_d
+from riskcut.scorecard.validation import ScoredSamples, band_labels
 from riskcut.summaries.arrays import Ints
 from riskcut.summaries.counts import EVENT, NON_EVENT, Counts
 from riskcut.summaries.measures import chi_square_tail, line_shares, psi, shares
 from riskcut.summaries.scores import SampleCounts, ScoreCounts
 from riskcut.summaries.tables import by_group
-from riskcut.summaries.tails import beta_below, normal_above
+from riskcut.summaries.tails import beta_below, normal_above, student_above
 
 LIGHTS = ("green", "amber", "red")
 Limits = Mapping[str, tuple[float, float]]
@@ -61,23 +63,28 @@ class _Grade(NamedTuple):
     """A grade's rows. `size` is the number of equal rows that carry as much evidence."""
 
     rows: int
-    events: int
+    events: float
     weight: float
     size: float
     event_rate: float
     mean_probability: float
+    t: float = math.nan
+    """For fractions, the mean's excess over the predicted one, in standard errors."""
 
     @classmethod
     def of(cls, review: ScoredSamples, scores: ScoreCounts) -> "_Grade":
         if not scores.class_rows.any():
             return cls(0, 0, 0.0, 0.0, math.nan, math.nan)
+        predicted = review.probability(scores.scores)
+        excess, error = mean_error(scores, predicted)
         return cls(
             int(scores.class_rows.sum()),
-            int(scores.class_rows[EVENT]),
+            (scores.class_weights if review.is_fractional else scores.class_rows)[EVENT].item(),
             float(scores.class_weights.sum()),
             scores.effective_rows,
             float(shares(scores.class_weights)[EVENT]),
-            float(line_shares(scores.counts) @ review.probability(scores.scores)),
+            float(line_shares(scores.counts) @ predicted),
+            excess / error if error else math.nan,
         )
 
     def too_low(self, more_events: float, more_non_events: float) -> float:
@@ -97,9 +104,27 @@ class _Grade(NamedTuple):
         return self.too_low(0, 1)
 
     @property
+    def t_p(self) -> float:
+        return student_above(self.t, self.size - 1)
+
+    @property
     def chi_square(self) -> float:
         variance = max(self.mean_probability * (1 - self.mean_probability), 1e-300)
         return self.size * (self.event_rate - self.mean_probability) ** 2 / variance
+
+
+class _GradeTest(NamedTuple):
+    """The test of whether a grade's predictions are too low."""
+
+    name: str
+    figures: tuple[str, ...]
+    p_value: Callable[[_Grade], float]
+
+
+def _test_of(review: ScoredSamples) -> _GradeTest:
+    if review.is_fractional:
+        return _GradeTest("t-test", ("t", "t_p"), attrgetter("t_p"))
+    return _GradeTest("Jeffreys", ("jeffreys_p", "binomial_p"), attrgetter("jeffreys_p"))
 
 
 def _grades(review: ScoredSamples) -> dict[str, _Grade]:
@@ -116,7 +141,7 @@ def _grades(review: ScoredSamples) -> dict[str, _Grade]:
 
 
 def grades_table(review: ScoredSamples) -> pl.DataFrame:
-    grades = _grades(review)
+    grades, test = _grades(review), _test_of(review)
     total = sum(grade.weight for grade in grades.values())
     rows = [
         {
@@ -126,13 +151,14 @@ def grades_table(review: ScoredSamples) -> pl.DataFrame:
             "events": own.events,
             "event_rate": own.event_rate,
             "mean_probability": own.mean_probability,
-            "jeffreys_p": own.jeffreys_p,
-            "binomial_p": own.binomial_p,
-            "light": light_of(own.jeffreys_p, "p_value", review.limits),
+            **{figure: getattr(own, figure) for figure in test.figures},
+            "light": light_of(test.p_value(own), "p_value", review.limits),
         }
         for name, own in grades.items()
     ]
-    return pl.DataFrame(rows, schema_overrides={"light": pl.String}).fill_nan(None)
+    return pl.DataFrame(
+        rows, schema_overrides={"light": pl.String}, infer_schema_length=None
+    ).fill_nan(None)
 
 
 def validation_tests(review: ScoredSamples) -> pl.DataFrame:
@@ -141,7 +167,8 @@ def validation_tests(review: ScoredSamples) -> pl.DataFrame:
 
 def _validation_checks(review: ScoredSamples) -> Iterator[Check]:
     overall, grades = review.overall, _grades(review)
-    yield Check("Gini", None, 2 * auc_and_error(overall.scores)[0] - 1, math.nan, "gini")
+    ranking = "Somers' D" if review.is_fractional else "Gini"
+    yield Check(ranking, None, somers_d(overall.scores), math.nan, "gini")
     if review.has_development and review.groups:
         yield from _gini_fall(review, overall, as_fixed=True)
         yield _score_psi(review, overall)
@@ -153,12 +180,17 @@ def _validation_checks(review: ScoredSamples) -> Iterator[Check]:
 
 
 def _calibration(review: ScoredSamples, grades: Mapping[str, _Grade]) -> Iterator[Check]:
-    whole = _Grade.of(review, review.overall.scores)
-    yield Check("Jeffreys", None, whole.event_rate, whole.jeffreys_p, "p_value")
-    name, worst = min(grades.items(), key=lambda item: item[1].jeffreys_p)
-    # The worst of many is often low by chance, so its p-value is multiplied by their number.
-    among_all = min(worst.jeffreys_p * len(grades), 1)
-    yield Check("Jeffreys, worst grade", name, worst.event_rate, among_all, "p_value")
+    whole, test = _Grade.of(review, review.overall.scores), _test_of(review)
+    yield Check(test.name, None, whole.event_rate, test.p_value(whole), "p_value")
+    p_values = {name: p for name, own in grades.items() if not math.isnan(p := test.p_value(own))}
+    if p_values:
+        worst = min(p_values, key=p_values.__getitem__)
+        # The worst of many is often low by chance, so its p-value is multiplied by their number.
+        among_all = min(p_values[worst] * len(grades), 1)
+        name = f"{test.name}, worst grade"
+        yield Check(name, worst, grades[worst].event_rate, among_all, "p_value")
+    if review.is_fractional:
+        return
     statistic = sum(own.chi_square for own in grades.values())
     freedom = len(grades) if review.groups else max(len(grades) - 2, 1)
     yield Check("Hosmer-Lemeshow", None, statistic, chi_square_tail(freedom, statistic), "p_value")

@@ -12,13 +12,20 @@ import polars as pl
 from riskcut.errors import RiskcutError
 from riskcut.options.scorecard import ComparisonOptions
 from riskcut.scorecard.backtests import Check, checks_table
+from riskcut.scorecard.discrimination import (
+    Z_95,
+    Discrimination,
+    delong_error,
+    discrimination,
+    placements_of,
+)
 from riskcut.scorecard.record import Card
-from riskcut.scorecard.validation import Z_95, delong_error, discrimination, placements_of
 from riskcut.summaries.arrays import TIE, Flags, Floats, Ints
 from riskcut.summaries.counts import EVENT, Counts
 from riskcut.summaries.pairs import PairCounts
 from riskcut.summaries.scores import ScoreCounts
 from riskcut.summaries.tails import normal_above
+from riskcut.summaries.wording import Wording
 
 NEW, OLD = "card", "against"
 _USUAL_APPROVAL = 0.8
@@ -30,6 +37,12 @@ class Side(NamedTuple):
     counts: ScoreCounts
     lines: Ints
     """For each row of the pairs, its line in the counts."""
+    mixed: Floats
+    """For each score, the `Spread.mixed_squares`."""
+
+    @property
+    def discrimination(self) -> Discrimination:
+        return discrimination(self.counts, self.mixed)
 
     @property
     def approved(self) -> Floats:
@@ -74,6 +87,15 @@ class Compared:
         by_class: Floats = frame[column].to_numpy()[:, None] * np.eye(2)[frame["class"].to_numpy()]
         return by_class
 
+    @property
+    def wording(self) -> Wording:
+        return Wording("mixed" in self.pairs.frame, self.weighted)
+
+    @property
+    def mixed(self) -> Floats:
+        frame = self.pairs.frame
+        return frame["mixed"].to_numpy() if self.wording.fractional else np.zeros(frame.height)
+
     @cached_property
     def sides(self) -> tuple[Side, Side]:
         def side(values: Floats) -> Side:
@@ -83,7 +105,8 @@ class Compared:
                 Counts(rows, self.by_class(name)).regroup(lines, len(scores))
                 for name in ("weight", "squares")
             )
-            return Side(ScoreCounts(scores, counts, squares.weights), lines)
+            mixed = np.bincount(lines, self.mixed, len(scores)).astype(np.float64)
+            return Side(ScoreCounts(scores, counts, squares.weights), lines, mixed)
 
         new, old = (self.pairs.frame[name].to_numpy() for name in ("new", "old"))
         return side(new), side(self.sign * old)
@@ -93,9 +116,8 @@ class Compared:
         """The card's Gini less the other's, with its standard error by DeLong's paired test."""
         (new, of_new), (old, of_old) = (placements_of(side.counts) for side in self.sides)
         gaps = of_new[self.sides[0].lines] - of_old[self.sides[1].lines] - (new - old)
-        return 2 * (new - old), 2 * delong_error(
-            gaps, self.by_class("squares"), self.sides[0].counts
-        )
+        error = delong_error(gaps, self.by_class("squares"), self.mixed, self.sides[0].counts)
+        return 2 * (new - old), 2 * error
 
     @property
     def z(self) -> float:
@@ -134,7 +156,7 @@ class Compared:
 def ginis_table(compared: Compared) -> pl.DataFrame:
     gain, error = compared.gain
     rows: list[dict[str, object]] = [
-        {"score": label, **discrimination(side.counts)._asdict()}
+        {"score": label, **side.discrimination._asdict()}
         for label, side in zip((NEW, OLD), compared.sides, strict=True)
     ]
     difference = {
@@ -184,8 +206,8 @@ def _swap_sets(compared: Compared, policy: Policy) -> Iterator[dict[str, object]
         "declined by both": ~new & ~old,
     }
     for name, among in sets.items():
-        rows, amounts = (
-            compared.by_class(column)[among].sum(axis=0) for column in ("rows", "amount")
+        rows, weights, amounts = (
+            compared.by_class(column)[among].sum(axis=0) for column in ("rows", "weight", "amount")
         )
         share, event_rate = compared.rates(among)
         money = {"amount": amounts.sum(), "event_amount": amounts[EVENT]}
@@ -194,7 +216,7 @@ def _swap_sets(compared: Compared, policy: Policy) -> Iterator[dict[str, object]
             "set": name,
             "rows": int(rows.sum()),
             "share": share,
-            "events": int(rows[EVENT]),
+            "events": weights[EVENT] if compared.wording.fractional else int(rows[EVENT]),
             "event_rate": event_rate,
             **(money if compared.options.amount else {}),
         }

@@ -51,17 +51,20 @@ def fit_points(offer: Offer, rows: Development, options: ScorecardOptions) -> Fi
         intercept, *slopes = fit.estimate.coefficients[fit.estimate.inside].tolist()
         log_odds = [b * v.woe_with_unseen for b, v in zip(slopes, fit.variables, strict=True)]
     model = Model.of(fit.regression, fit.estimate)
+    # The likelihood by cell goes by the target's whole spread, and a test by what the fit leaves.
+    left = fit.estimate.dispersion / rows.dispersion
     points = unset = _points(fit.variables, intercept, log_odds, {}, rows, options)
     if settings := find_settings(fit.variables, options):
         refit = _refit(fit.variables, settings, unset, rows, options)
         intercept, log_odds, coefficients, information = refit(intercept, log_odds)
         points = _points(fit.variables, intercept, log_odds, settings, rows, options)
         if options.fit == "woe":
-            errors = np.sqrt(np.diag(np.linalg.pinv(information)).clip(0))
+            errors = np.sqrt(left * np.diag(np.linalg.pinv(information)).clip(0))
             # A variable with rows in a set bin is not refitted, and keeps its figures.
             errors = np.where(np.diag(information) > 0, errors, model.std_errors)
             model = replace(model, coefficients=coefficients, std_errors=errors)
     path = _path(fit, intercept, log_odds, options.keep)
+    path = replace(path, likelihood_ratio=path.likelihood_ratio / left)
     return Fitted(points, model, path, fit.dropped, fit.regression.notes, settings, unset)
 
 

@@ -36,6 +36,9 @@ class CodedSample(Protocol):
     def on_cells(self, log_odds: Floats) -> Likelihood:
         """The likelihood of an intercept followed by log-odds by cell."""
 
+    def scatter(self, by_cell: Floats, coefficients: Floats) -> Floats | None:
+        """The observed covariance of the gradient of `on_values`; None for goods and bads."""
+
     def regrouped(self, lookups: Mapping[str, Lookup], bin_of: Sequence[Ints]) -> Self:
         """Some of the variables in coarser bins, given the new bin of each old one."""
 
@@ -56,6 +59,14 @@ class Development:
     coded: Callable[[Mapping[str, Lookup]], CodedSample]
     scores: Callable[[Points], ScoreCounts]
     """How the rows fall on a card's scores."""
+    dispersion: float = 1.0
+    """The target's variance, as a share of that of goods and bads with the same mean."""
+
+    @property
+    def supported_variables(self) -> int:
+        """Fractions are more evidence than goods and bads, but no row counts as more than a bad."""
+        bads = min(self.class_rows.min() / self.dispersion, self.class_rows.sum())
+        return max(int(bads + TIE) // BADS_PER_VARIABLE, _FEWEST_SUPPORTED)
 
 
 @dataclass(frozen=True)
@@ -105,12 +116,11 @@ def fit_on_woe(
     names = [variable.name for variable in variables]
     # A curve keeps to its trend whatever this sign is, so a kept one need not evict another.
     free = options.keep if options.fit == "points" else ()
-    regression = Regression(
-        names, partial(coded.on_values, woe), log_odds_of(rows.event_rate), free
-    )
+    measure, scatter = partial(coded.on_values, woe), partial(coded.scatter, woe)
+    regression = Regression(names, measure, log_odds_of(rows.event_rate), free, scatter)
     by_default = offer.screened and (options.fit == "points" or offer.screened.pick == "adds")
-    supported = max(int(rows.class_rows.min() + TIE) // BADS_PER_VARIABLE, _FEWEST_SUPPORTED)
-    estimate, dropped = choose(regression, options.keep, options, supported if by_default else None)
+    supported = rows.supported_variables if by_default else None
+    estimate, dropped = choose(regression, options.keep, options, supported)
     if len(dropped) == len(variables):
         raise no_variable(dropped)
     return OnWoe(variables, coded, regression, estimate, dropped)

@@ -25,6 +25,7 @@ from riskcut.summaries.measures import shares, woe_and_iv
 from riskcut.summaries.points import Points, VariablePoints
 from riskcut.summaries.scores import SampleCounts
 from riskcut.summaries.tables import by_group, count_columns, with_labels
+from riskcut.summaries.wording import Wording
 
 BASE_LABEL = "(base points)"
 
@@ -203,7 +204,7 @@ def points_table(card: Card) -> pl.DataFrame:
 
 def _figures(card: Card, name: str) -> dict[str, Any]:
     counts = card.developed.development.bins[name]
-    figures = count_columns(counts, card.developed.outcome.weighted)
+    figures = count_columns(counts, card.developed.outcome.by_weight)
     if card.population_bad_rate is not None:
         factors = class_factors(counts.weights.sum(axis=0), card.population_bad_rate)
         in_population = count_columns(Counts(counts.rows, counts.weights * factors), True)
@@ -306,6 +307,11 @@ def bins_in(record: Record) -> BinnedTable:
 
 def outcome_in(record: Record) -> Outcome:
     return record.developed.outcome if isinstance(record, Card) else bins_in(record).outcome
+
+
+def wording_in(record: Record) -> Wording:
+    is_unmeasured = isinstance(record, Card) and record.measured is None
+    return Wording() if is_unmeasured else outcome_in(record).wording
 
 
 def notes_in(record: Record) -> list[Note]:

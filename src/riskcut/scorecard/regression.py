@@ -97,22 +97,36 @@ class Estimate:
     coefficients: Floats
     gradient: Floats
     information: Floats
+    scatter: Floats | None = None
+    """The gradient's observed covariance. For goods and bads, the information stands for it."""
+
+    @property
+    def dispersion(self) -> float:
+        """The residuals' variance, as a share of what goods and bads would leave."""
+        return 1.0 if self.scatter is None else self.scatter[0, 0] / self.information[0, 0]
 
     @property
     def inside(self) -> Flags:
         return np.append(True, self.coefficients[1:] != 0)
 
     @property
+    def inverse(self) -> Floats:
+        """The inverse of the information, with zeros for the candidates left out."""
+        inverse, among = np.zeros_like(self.information), np.ix_(self.inside, self.inside)
+        inverse[among] = np.linalg.inv(self.information[among])
+        return inverse
+
+    @property
     def covariance(self) -> Floats:
-        """The coefficients' covariance matrix, with zeros for the candidates left out."""
-        covariance, among = np.zeros_like(self.information), np.ix_(self.inside, self.inside)
-        covariance[among] = np.linalg.inv(self.information[among])
-        return covariance
+        """The coefficients' covariance matrix. For fractions it is the sandwich estimate."""
+        inverse = self.inverse
+        return inverse if self.scatter is None else inverse @ self.scatter @ inverse
 
     def entry_z(self) -> Floats:
         """Return the signed root of the score test for each candidate left out; 0 for others."""
-        explained = ((self.information @ self.covariance) * self.information).sum(axis=1)
-        spread = np.sqrt(np.maximum(np.diag(self.information) - explained, 0))
+        own = np.eye(len(self.gradient)) - self.information @ self.inverse
+        scatter = self.information if self.scatter is None else self.scatter
+        spread = np.sqrt(np.maximum(((own @ scatter) * own).sum(axis=1), 0))
         out = ~self.inside & (spread > 0)
         z: Floats = np.divide(self.gradient, spread, out=np.zeros(len(spread)), where=out)
         return z
@@ -140,13 +154,17 @@ class Regression:
         measure: LikelihoodAt,
         log_odds: float,
         free: Collection[str] = (),
+        observe: Callable[[Floats], Floats | None] = lambda _: None,
     ) -> None:
-        """The candidates in `free` may have a negative coefficient."""
+        """The candidates in `free` may have a negative coefficient.
+
+        `observe` gives the `Estimate.scatter` at some coefficients.
+        """
         self.names = ("", *names)
         self._bounded = np.array([False, *(name not in free for name in names)])
         self.notes: list[str] = []
         """Warnings about the latest fit."""
-        self._measure = measure
+        self._measure, self._observe = measure, observe
         self._flat = np.append(log_odds, np.zeros(len(names)))
         # With no slopes every row has one variance, so the information is the cross-products.
         products = measure(self._flat).information
@@ -202,7 +220,9 @@ class Regression:
         coefficients[allowed] = np.where(
             np.abs(maximum.coefficients) > TIE, maximum.coefficients, 0
         )
-        return Estimate(coefficients, whole.gradient, whole.information)
+        if (scatter := self._observe(coefficients)) is not None:
+            scatter = scatter + TIE * whole.information  # since a perfect fit leaves none
+        return Estimate(coefficients, whole.gradient, whole.information, scatter)
 
     def _maximise(
         self, allowed: Flags, start: Floats, penalised: bool

@@ -61,6 +61,7 @@ class _Search:
         usual = min(supported, _MOST_VARIABLES) if supported else len(self._names)
         self._most = options.max_variables or max(usual, len(keep))
         self._barred = regression.redundant()
+        self._scarce = "bads"
         self._removed: dict[int, str] = {}
         for index in self._barred.keys() & np.flatnonzero(self._kept):
             raise cannot_keep(self._names[index], self._barred[index])
@@ -72,6 +73,7 @@ class _Search:
         added: set[bytes] = set()
         while True:
             estimate = self._regression.fit(allowed)
+            self._scarce = "bads" if estimate.scatter is None else "rows"
             if self._make_way_for_kept(estimate):
                 allowed &= self._unbarred()
             elif (staying := self._prune(estimate)).sum() < estimate.inside.sum():
@@ -91,7 +93,7 @@ class _Search:
         turned = np.flatnonzero(self._kept & ~estimate.inside)
         if not len(turned):
             return False
-        index, covariance = turned[0], estimate.covariance
+        index, covariance = turned[0], estimate.inverse
         rivals = np.flatnonzero(estimate.inside & ~self._kept)
         if not len(rivals):
             others = [self._names[i] for i in np.flatnonzero(estimate.inside)[1:]]
@@ -119,7 +121,7 @@ class _Search:
             return _NOTHING_ADDED
         if n_variables > self._most:
             limit = "max_variables" if self._options.max_variables else "the default max_variables"
-            limit += " for so few bads" * (
+            limit += f" for so few {self._scarce}" * (
                 self._most < _MOST_VARIABLES and not self._options.max_variables
             )
             return f"beyond {limit} ({self._most}): it added least"

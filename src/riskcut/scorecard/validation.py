@@ -13,6 +13,13 @@ from riskcut.binning.record import woe_against
 from riskcut.data.samples import DEVELOPMENT
 from riskcut.errors import RiskcutError
 from riskcut.options.scorecard import BANDS
+from riskcut.scorecard.discrimination import (
+    KNOWN,
+    discrimination,
+    r_squared,
+    somers_d,
+    squared_error,
+)
 from riskcut.scorecard.record import Card
 from riskcut.summaries.arrays import TIE, Floats, Ints
 from riskcut.summaries.counts import EVENT, NON_EVENT, Counts
@@ -20,58 +27,7 @@ from riskcut.summaries.lookup import Lookup
 from riskcut.summaries.measures import chance_psi, line_shares, psi, psi_terms, shares
 from riskcut.summaries.scores import SampleCounts, ScoreCounts
 from riskcut.summaries.tables import by_group, count_columns
-
-# The 97.5th percentile of the normal distribution.
-Z_95 = 1.959963984540054
-_KNOWN = [NON_EVENT, EVENT]
-
-
-class Discrimination(NamedTuple):
-    """The AUC, the Gini with its 95% interval, and the KS statistic.
-
-    All are NaN if a class has no rows. The interval is also NaN if a class has only one.
-    """
-
-    auc: float = math.nan
-    gini: float = math.nan
-    gini_low: float = math.nan
-    gini_high: float = math.nan
-    ks: float = math.nan
-
-
-def placements_of(scores: ScoreCounts) -> tuple[float, Floats]:
-    """The AUC and, for a good and a bad at each score, the share of the others ranked rightly."""
-    goods, bads = shares(scores.counts.weights[:, _KNOWN].T)
-    placements = np.column_stack((np.cumsum(bads) - bads / 2, 1 - np.cumsum(goods) + goods / 2))
-    return float(goods @ placements[:, NON_EVENT]), placements
-
-
-def delong_error(deviations: Floats, squared_weights: Floats, scores: ScoreCounts) -> float:
-    """The standard error of an AUC, or of the gap between two, from its placements less itself."""
-    squares = squared_weights[:, _KNOWN] / scores.class_weights[_KNOWN] ** 2
-    # One less the reciprocal of the effective rows: the weighted form of dividing by n - 1.
-    unbiased = 1 - squares.sum(axis=0)
-    if not ((scores.class_rows[_KNOWN] > 1).all() and unbiased.all()):
-        return math.nan
-    return math.sqrt(((squares * deviations**2).sum(axis=0) / unbiased).sum())
-
-
-def auc_and_error(scores: ScoreCounts) -> tuple[float, float]:
-    if not scores.class_weights[_KNOWN].all():
-        return math.nan, math.nan
-    auc, placements = placements_of(scores)
-    return auc, delong_error(placements - auc, scores.squared_weights, scores)
-
-
-def discrimination(scores: ScoreCounts) -> Discrimination:
-    """Measure how well scores rank goods above bads. A tie counts as half a correct pair."""
-    auc, error = auc_and_error(scores)
-    if math.isnan(auc):
-        return Discrimination()
-    goods, bads = np.cumsum(shares(scores.counts.weights[:, _KNOWN].T), axis=1)
-    gini, reach = 2 * auc - 1, 2 * Z_95 * error
-    low, high = np.clip([gini - reach, gini + reach], -1, 1).tolist()
-    return Discrimination(auc, gini, low, high, float(np.abs(bads - goods).max()))
+from riskcut.summaries.wording import Wording
 
 
 class ScoreColumn(NamedTuple):
@@ -116,6 +72,15 @@ class ScoredSamples:
         return isinstance(self.source, Card) and self.source.measured is not None
 
     @property
+    def is_fractional(self) -> bool:
+        return any(own.scores.spread for own in self.with_development.values())
+
+    @property
+    def wording(self) -> Wording:
+        own = self.has_development and self.card.developed.outcome.weighted
+        return Wording(self.is_fractional, self.weighted or own)
+
+    @property
     def has_probabilities(self) -> bool:
         return isinstance(self.source, Card) or self.source.is_probability
 
@@ -149,8 +114,9 @@ class ScoredSamples:
 
     @property
     def shows_weights(self) -> bool:
-        own = self.has_development and self.card.developed.outcome.weighted
-        return self.weighted or own or bool(self.has_development and self.card.population_bad_rate)
+        return self.wording.by_weight or bool(
+            self.has_development and self.card.population_bad_rate
+        )
 
     @cached_property
     def overall(self) -> SampleCounts:
@@ -208,15 +174,28 @@ def samples_table(review: ScoredSamples) -> pl.DataFrame:
         scores = profile.scores
         row = {
             "rows": scores.class_rows.sum(),
-            "events": scores.class_rows[EVENT],
+            "events": (scores.class_weights if review.is_fractional else scores.class_rows)[EVENT],
             "event_rate": shares(scores.class_weights)[EVENT],
             "mean_probability": line_shares(scores.counts) @ review.probabilities(profile),
+            **_fit_figures(review, profile),
             **discrimination(scores)._asdict(),
             "psi": review.score_psi(profile),
         }
         return pl.DataFrame([row]).fill_nan(None)
 
     return _by_sample(review, table)
+
+
+def _fit_figures(review: ScoredSamples, profile: SampleCounts) -> dict[str, float]:
+    """The figures by which a target of fractions is judged."""
+    if not review.is_fractional:
+        return {}
+    scores, predicted = profile.scores, review.probabilities(profile)
+    return {
+        "somers_d": somers_d(scores),
+        "r2": r_squared(scores, predicted),
+        "rmse": math.sqrt(squared_error(scores, predicted)),
+    }
 
 
 def hand_set_cost_table(card: Card) -> pl.DataFrame:
@@ -334,7 +313,7 @@ def period_summary_table(review: ScoredSamples) -> pl.DataFrame:
     development_mean = _mean_score(review.development)
 
     def row(period: str, profile: SampleCounts) -> dict[str, object]:
-        scores, known = profile.scores, _KNOWN
+        scores, known = profile.scores, KNOWN
         sizes, mean = (development_rows, scores.effective_rows), _mean_score(profile)
         with_outcome = scores.class_rows[known].sum()
         return {
@@ -347,6 +326,7 @@ def period_summary_table(review: ScoredSamples) -> pl.DataFrame:
             "mean_probability": line_shares(scores.counts) @ review.probabilities(profile),
             "with_outcome": with_outcome,
             "event_rate": shares(scores.class_weights[known])[EVENT] if with_outcome else np.nan,
+            **_fit_figures(review, profile),
             "gini": discrimination(scores).gini,
         }
 

@@ -156,7 +156,8 @@ def _cut_curves(
     """Fit the curves, and cut each chosen one. One that gives a single bin goes, unless forced."""
     curves, cuts = fit_curves(classes, coded.on_cells, log_odds_of(rows.event_rate), entry), {}
     # Neighbours differ by a tenth of the points that double the odds, and by two when rounded.
-    least_step = math.log(2) * max(0.1, 2.001 / (options.pdo * 10**options.decimals))
+    rounded = 2.001 / (options.pdo * 10**options.decimals)
+    least_step = math.log(2) * max(0.1 * math.sqrt(rows.dispersion), rounded)
     for index in curves.chosen:
         own, (curve, weights) = classes[index], curves.of(index)
         cut = Cut.of(own, *own.cut(curve, weights, least_step), least_step)

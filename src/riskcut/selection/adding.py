@@ -41,7 +41,9 @@ class Evidence:
     """The gap between the classes' mean WOE, in standard deviations."""
     freedom: Floats
     balance: float
-    """The variance of the target."""
+    """The variance of goods and bads with the target's mean."""
+    dispersion: float
+    """The share of that which the target has. Every IV is smaller in proportion."""
     iv_by_chance: float
     """The IV that noise gains with each degree of freedom."""
 
@@ -53,8 +55,14 @@ class Evidence:
             np.array([_gap(variable) for variable in variables]),
             np.maximum([variable.freedom for variable in variables], 1),
             rate * (1 - rate),
+            table.dispersion,
             float((1 / table.effective_class_rows).sum()),
         )
+
+    @property
+    def least(self) -> float:
+        """The least IV that is worth adding."""
+        return LEAST_CONTRIBUTION * self.dispersion
 
     def z(self, contributions: Floats) -> Floats:
         """Each contribution's chi-square as a normal score, by Wilson and Hilferty's formula."""
@@ -139,11 +147,12 @@ class Additions:
         slopes, diagonal = self._inverse @ self._evidence.gaps[picks], np.diag(self._inverse)
         gaps[picks], variances[picks] = slopes / diagonal, 1 / diagonal
         together = float(slopes @ self._evidence.gaps[picks])
-        unexplained = max(1 - self._evidence.balance * together, TIE)
+        spread = self._evidence.dispersion
+        unexplained = max(1 - self._evidence.balance * together / spread, TIE)
         is_new = variances > 2 * _NO_NEW_VARIANCE
         self.contributions: Floats = is_new * gaps**2 / np.maximum(variances, TIE) / unexplained
         self._reversed = gaps < 0
-        self._least = max(LEAST_CONTRIBUTION, _LEAST_SHARE * together / unexplained)
+        self._least = max(self._evidence.least, _LEAST_SHARE * together / unexplained)
 
     def _adds(self, either_sign: bool) -> Flags:
         evidence, z = self._evidence, self._evidence.z(self.contributions)
@@ -159,7 +168,7 @@ class Additions:
         more there are, the less is lost by leaving out a variable that they do not prove.
         """
         against_noise = _PENALTY * math.log(self._n_noise / (len(self.picks) + 1))
-        affordable = min(LEAST_CONTRIBUTION / self._evidence.iv_by_chance, _SURE_Z**2)
+        affordable = min(self._evidence.least / self._evidence.iv_by_chance, _SURE_Z**2)
         return math.sqrt(max(against_noise, affordable))
 
     @property
@@ -211,7 +220,7 @@ class Additions:
             self._adds(either_sign=False),
             np.abs([self._closeness[i] for i in beside]),
         )
-        reverses = self._reversed & (self._net > LEAST_CONTRIBUTION)
+        reverses = self._reversed & (self._net > self._evidence.least)
 
         def reason(index: int) -> str:
             if not beside:

@@ -1,6 +1,7 @@
 """Why a variable should not enter the clustering: weak, noise, a leak, unstable or a duplicate."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -38,7 +39,8 @@ def why_unclusterable(variable: BinnedVariable, options: ScreeningOptions) -> st
 
 
 def why_weak(variable: BinnedVariable, options: ScreeningOptions) -> str | None:
-    least = _USUAL_MIN_IV if options.min_iv is None else options.min_iv
+    usual = float(f"{_USUAL_MIN_IV * variable.count_table.dispersion:.2g}")
+    least = usual if options.min_iv is None else options.min_iv
     if variable.iv < least - TIE:
         return _with_notes(f"weak: IV below {least:g}", variable)
     if options.beat_chance and variable.iv <= variable.chance_iv:
@@ -85,17 +87,18 @@ def why_leak(variable: BinnedVariable, leak_share: float) -> str | None:
     Each cell and each cut is judged as well as the bins, since a bin can dilute a rare leak.
     """
     # Even diluted, a leak has an IV of several times the share that it explains.
-    if leak_share == 1 or variable.iv < leak_share / 2:
-        return None
     table = variable.count_table
+    if leak_share == 1 or variable.iv < leak_share / 2 * table.dispersion:
+        return None
     parts = _parts(table)
     # Each class's rows count by their weight as evidence.
     allowance = _ALLOWANCE * table.class_weights / table.effective_class_rows
     splits = np.stack((parts, np.maximum(table.class_weights - parts, 0)), axis=1)
     bins = variable.counts.weights
-    proven = max(_explained(splits + allowance), _explained(bins + 2 * allowance / len(bins)))
+    explained = partial(_explained, dispersion=table.dispersion)
+    proven = max(explained(splits + allowance), explained(bins + 2 * allowance / len(bins)))
     if proven > leak_share + TIE:
-        share = max(_explained(splits), _explained(bins))
+        share = max(explained(splits), explained(bins))
         return f"{LEAK}: alone it explains {share:.0%} of the target"
     if marked := _surely_marked(parts, table.class_weights, allowance):
         return f"{LEAK}: some of its values mark {marked:.0%} of the events and almost nothing else"
@@ -111,8 +114,13 @@ def _surely_marked(parts: Floats, whole: Floats, allowance: Floats) -> float:
     return float(marks.max(where=sure, initial=0))
 
 
-def _explained(splits: Floats) -> float:
-    """The most of the target's entropy that any of these bins x classes arrays explains."""
+def _explained(splits: Floats, dispersion: float) -> float:
+    """The most of the target's entropy that any of these bins x classes arrays explains.
+
+    Fractions keep some entropy even where they are known, so theirs is the standard deviation.
+    """
+    if dispersion < 1:
+        return 1 - max(1 - float(measures.relative_gain(splits).max()) / dispersion, 0) ** 0.5
     left = (measures.shares(splits.sum(axis=-1)) * measures.entropy(splits)).sum(axis=-1)
     return float(np.max(1 - left / measures.entropy(splits.sum(axis=-2))))
 

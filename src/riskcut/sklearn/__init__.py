@@ -1,5 +1,10 @@
 """riskcut as scikit-learn estimators. Needs the extra `riskcut[sklearn]`."""
 
-from riskcut.sklearn.estimators import ScorecardClassifier, VariableScreener, WoeEncoder
+from riskcut.sklearn.estimators import (
+    ScorecardClassifier,
+    ScorecardRegressor,
+    VariableScreener,
+    WoeEncoder,
+)
 
-__all__ = ["ScorecardClassifier", "VariableScreener", "WoeEncoder"]
+__all__ = ["ScorecardClassifier", "ScorecardRegressor", "VariableScreener", "WoeEncoder"]

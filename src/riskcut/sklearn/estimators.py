@@ -7,7 +7,13 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    OneToOneFeatureMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, Tags, _safe_indexing
 from sklearn.utils.multiclass import type_of_target
@@ -26,7 +32,7 @@ from riskcut.api.scorecard import Scorecard, fit_scorecard
 from riskcut.api.screening import screen
 from riskcut.data.columns import from_numpy
 from riskcut.data.datasets import Unseen, open_dataset, warn_of_unseen
-from riskcut.data.target import find_good_and_bad
+from riskcut.data.target import TO_FRACTIONS, find_good_and_bad
 from riskcut.errors import RiskcutError, listing, warn
 from riskcut.options.base import Options, one_or_many
 from riskcut.options.binning import BinningOptions
@@ -52,6 +58,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     """Takes each option of `kind` as a parameter. None stands for the option's default."""
 
     _parameters: ClassVar[list[str]]
+    _takes_fractions = True
+    _refusal = "Only binary classification is supported, or fractions from 0 to 1, but y is {}."
 
     def __init_subclass__(cls, kind: type[Options], **rest: Any) -> None:
         super().__init_subclass__(**rest)
@@ -87,7 +95,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         check_consistent_length(table, y, weights)
         outcome = from_numpy(_free_name("y", table), self._labels(y))
         options = {_OPTION_OF.get(name, name): getattr(self, name) for name in self._parameters}
-        options["event"] = self._event(outcome) if options["event"] is None else options["event"]
+        if options["event"] is None and self._has_classes(outcome):
+            options["event"] = self._event(outcome)
         columns = [*table, outcome]
         options |= _for_present_columns(options, table.columns)
         if weights is not None:
@@ -110,9 +119,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _labels(self, y: Any) -> Any:
         labels = column_or_1d(y, warn=True)
         assert_all_finite(labels, input_name="y")
-        if (kind := type_of_target(labels, input_name="y", raise_unknown=True)) != "binary":
-            raise RiskcutError(f"Only binary classification is supported, but y is {kind}.")
+        kind = type_of_target(labels, input_name="y", raise_unknown=True)
+        if kind != "binary" and not (kind == "continuous" and self._takes_fractions):
+            raise RiskcutError(self._refusal.format(kind))
         return labels
+
+    @staticmethod
+    def _has_classes(outcome: pl.Series) -> bool:
+        return not (outcome.dtype.is_float() and (outcome != outcome.round()).any())
 
     @staticmethod
     def _event(outcome: pl.Series) -> Any:
@@ -209,6 +223,12 @@ class ScorecardClassifier(ClassifierMixin, _Estimator, kind=ScorecardOptions):  
     The fitted `Scorecard` is `scorecard_`. Its option `fit` is called `fit_method` here.
     """
 
+    _takes_fractions = False
+    _refusal = (
+        "Only binary classification is supported, but y is {}. For fractions from 0 to 1, use "
+        "ScorecardRegressor."
+    )
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.scorecard_ = self._fit_with(_fit_with_fallback, X, y, sample_weight)
         self.classes_ = np.unique(np.asarray(y))
@@ -241,6 +261,30 @@ class ScorecardClassifier(ClassifierMixin, _Estimator, kind=ScorecardOptions):  
         tags.classifier_tags.multi_class = False
         # scikit-learn's checks use a feature so strong that screening drops it as a leak.
         tags.classifier_tags.poor_score = True
+        return tags
+
+
+class ScorecardRegressor(RegressorMixin, _Estimator, kind=ScorecardOptions):  # type: ignore[misc]
+    """A scorecard for a target of fractions from 0 to 1, such as a loss rate, whose mean it predicts.
+
+    Its parameters and `scorecard_` are those of `ScorecardClassifier`.
+    """
+
+    _refusal = "y must hold fractions from 0 to 1, but is {}. " + TO_FRACTIONS
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.scorecard_ = self._fit_with(_fit_with_fallback, X, y, sample_weight)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The expected value of the target, as it follows from the score."""
+        table = self._table(X)
+        means: Floats = self.scorecard_.score(table)["probability"].to_numpy(writable=True)
+        return means
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags = None
         return tags
 
 

@@ -80,6 +80,8 @@ class CountTable:
     reading: Reading = Reading()
     notes: tuple[Note, ...] = ()
     """What was guessed or merged in counting. They are saved among the notes of the whole fit."""
+    dispersion: float = 1.0
+    """Fractions vary less than goods and bads do, by this factor, and so are more evidence."""
     class_weights: Floats = field(init=False)
     class_rows: Ints = field(init=False)
     effective_rows: float = field(init=False)
@@ -100,7 +102,7 @@ class CountTable:
             class_weights=weights,
             class_rows=np.ones(len(self.counts), np.int64) @ self.counts.rows,
             effective_rows=effective_rows(weights, self.squared_weights),
-            effective_class_rows=weights**2 / self.squared_weights,
+            effective_class_rows=weights**2 / self.squared_weights / self.dispersion,
         )
 
 

@@ -11,7 +11,10 @@ KEYS = ("new", "old", "class")
 @dataclass(frozen=True, eq=False)
 class PairCounts:
     frame: pl.DataFrame
-    """A row for each of the `KEYS` that occurs, with its rows, weight, squares and amount."""
+    """A row for each of the `KEYS` that occurs, with its rows, weight, squares and amount.
+
+    For a target of fractions, the rows of events also have the `Spread.mixed_squares`, as mixed.
+    """
 
     @classmethod
     def of(cls, rows: pl.DataFrame) -> Self:

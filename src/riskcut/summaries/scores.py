@@ -14,6 +14,45 @@ _MAX_UNSEEN_LEVELS = 1000
 
 
 @dataclass(frozen=True, eq=False)
+class Spread:
+    """What counts of events do not tell of a target of fractions: how it varies at each score.
+
+    It has a line for each score and outcome that occur together, sorted by both. With w for a
+    row's weight and y for its outcome, the mixed sums are of w y (1 - y) and of w² y (1 - y).
+    Those are just what y events and 1 - y non-events add to a squared error, beyond the row's own.
+    """
+
+    scores: Floats
+    hundredths: Floats
+    """The outcome, to the nearest hundredth."""
+    weights: Floats
+    mixed: Floats
+    mixed_squares: Floats
+
+    @classmethod
+    def of(cls, *columns: Floats) -> Self:
+        """Sort and add up lines that come in any order and may repeat."""
+        scores, at_score = np.unique(columns[0], return_inverse=True)
+        keys, lines = np.unique(at_score * 101 + columns[1].astype(np.int64), return_inverse=True)
+        sums = (np.bincount(lines, column, len(keys)).astype(np.float64) for column in columns[2:])
+        return cls(scores[keys // 101], keys % 101.0, *sums)
+
+    @property
+    def columns(self) -> tuple[Floats, ...]:
+        return self.scores, self.hundredths, self.weights, self.mixed, self.mixed_squares
+
+    def at(self, scores: Floats) -> Self:
+        among = np.isin(self.scores, scores) | (np.isnan(self.scores) & np.isnan(scores).any())
+        return type(self)(*(column[among] for column in self.columns))
+
+    def negated(self) -> Self:
+        return self.of(-self.scores, *self.columns[1:])
+
+    def merge(self, other: Self) -> Self:
+        return self.of(*map(np.append, self.columns, other.columns))
+
+
+@dataclass(frozen=True, eq=False)
 class ScoreCounts:
     """Counts with a line for each score that occurs, lowest first, and a column for each class."""
 
@@ -21,12 +60,19 @@ class ScoreCounts:
     counts: Counts
     squared_weights: Floats
     """The sums of the squared weights, laid out as the counts are."""
+    spread: Spread | None = None
+    """None for goods and bads."""
 
     def __getitem__(self, lines: slice | Flags) -> Self:
-        return type(self)(self.scores[lines], self.counts[lines], self.squared_weights[lines])
+        scores, squares = self.scores[lines], self.squared_weights[lines]
+        return type(self)(
+            scores, self.counts[lines], squares, self.spread and self.spread.at(scores)
+        )
 
     def negated(self) -> Self:
-        return replace(self, scores=-self.scores)[::-1]
+        return replace(self, scores=-self.scores, spread=self.spread and self.spread.negated())[
+            ::-1
+        ]
 
     def merge(self, other: Self) -> Self:
         scores, lines = np.unique(np.append(self.scores, other.scores), return_inverse=True)
@@ -36,7 +82,16 @@ class ScoreCounts:
         squares = np.zeros(counts.weights.shape)
         squares[mine] += self.squared_weights
         squares[theirs] += other.squared_weights
-        return type(self)(scores, counts, squares)
+        spread = self.spread and other.spread and self.spread.merge(other.spread)
+        return type(self)(scores, counts, squares, spread)
+
+    @property
+    def mixed_squares(self) -> Floats:
+        """For each score, the `Spread.mixed_squares`."""
+        if self.spread is None:
+            return np.zeros(len(self.scores))
+        lines = self.scores.searchsorted(self.spread.scores)
+        return np.bincount(lines, self.spread.mixed_squares, len(self.scores)).astype(np.float64)
 
     @property
     def class_rows(self) -> Ints:

@@ -1,4 +1,4 @@
-"""The tail of the beta distribution, which gives the Jeffreys and the binomial test."""
+"""The tail of the beta distribution, which gives the Jeffreys, the binomial and the t-test."""
 
 import math
 from itertools import count
@@ -32,3 +32,10 @@ def _fraction(x: float, a: float, b: float) -> float:
 
 def normal_above(z: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2
+
+
+def student_above(t: float, freedom: float) -> float:
+    if math.isnan(t):
+        return math.nan
+    tail = beta_below(freedom / (freedom + t * t), freedom / 2, 0.5) / 2
+    return tail if t > 0 else 1 - tail
