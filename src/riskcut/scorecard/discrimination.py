@@ -74,7 +74,7 @@ def discrimination(scores: ScoreCounts, mixed: Floats | None = None) -> Discrimi
 
 
 def somers_d(scores: ScoreCounts) -> float:
-    """Of the pairs of rows whose outcomes differ, the share ranked rightly less that ranked wrongly.
+    """Of the pairs whose outcomes differ, the share ranked rightly less that ranked wrongly.
 
     For goods and bads this is the Gini.
     """

@@ -12,7 +12,7 @@ from riskcut.binning.record import BinnedVariable
 from riskcut.errors import RiskcutError, first_reasons
 from riskcut.options.scorecard import ScorecardOptions
 from riskcut.scorecard.regression import Estimate, Regression
-from riskcut.scorecard.stepwise import choose
+from riskcut.scorecard.stepwise import Limit, choose
 from riskcut.selection.record import Screened
 from riskcut.summaries.arrays import TIE, Floats, Ints
 from riskcut.summaries.likelihood import Likelihood, LogOddsCounts, log_odds_of
@@ -105,6 +105,15 @@ def lookups_of(variables: Sequence[BinnedVariable]) -> dict[str, Lookup]:
     return {variable.name: variable.lookup for variable in variables}
 
 
+def limit_of(offer: Offer, rows: Development, options: ScorecardOptions) -> Limit:
+    """Variables that the user named, or picked one from each cluster, have no default limit."""
+    by_default = offer.screened and (options.fit == "points" or offer.screened.pick == "adds")
+    supported = rows.supported_variables if by_default else None
+    return Limit.of(
+        options, len(offer.variables), supported, "rows" if rows.dispersion < 1 else "bads"
+    )
+
+
 def fit_on_woe(
     variables: Sequence[BinnedVariable],
     coded: CodedSample,
@@ -118,9 +127,7 @@ def fit_on_woe(
     free = options.keep if options.fit == "points" else ()
     measure, scatter = partial(coded.on_values, woe), partial(coded.scatter, woe)
     regression = Regression(names, measure, log_odds_of(rows.event_rate), free, scatter)
-    by_default = offer.screened and (options.fit == "points" or offer.screened.pick == "adds")
-    supported = rows.supported_variables if by_default else None
-    estimate, dropped = choose(regression, options.keep, options, supported)
+    estimate, dropped = choose(regression, options.keep, options, limit_of(offer, rows, options))
     if len(dropped) == len(variables):
         raise no_variable(dropped)
     return OnWoe(variables, coded, regression, estimate, dropped)

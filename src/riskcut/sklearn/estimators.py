@@ -265,7 +265,7 @@ class ScorecardClassifier(ClassifierMixin, _Estimator, kind=ScorecardOptions):  
 
 
 class ScorecardRegressor(RegressorMixin, _Estimator, kind=ScorecardOptions):  # type: ignore[misc]
-    """A scorecard for a target of fractions from 0 to 1, such as a loss rate, whose mean it predicts.
+    """A scorecard that predicts the mean of a target from 0 to 1, such as a loss rate.
 
     Its parameters and `scorecard_` are those of `ScorecardClassifier`.
     """
