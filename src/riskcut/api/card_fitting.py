@@ -9,8 +9,9 @@ import numpy as np
 
 from riskcut.api.bins import bin_dataset
 from riskcut.api.fit_data import FitData, find_target
+from riskcut.api.rejects import Rejects, find_rejects
 from riskcut.api.reviewing import require_goods_and_bads
-from riskcut.api.screening import screen_binned, screen_dataset
+from riskcut.api.screening import bin_candidates, screen_binned
 from riskcut.api.stages import AFRESH, Stages
 from riskcut.binning.record import BinnedTable
 from riskcut.data.datasets import Dataset, matching
@@ -60,17 +61,21 @@ OF_SCREENING = ScreeningOptions.model_fields.keys() - BinsOptions.model_fields.k
 def fit_card(
     dataset: Dataset, target: str, options: ScorecardOptions, stages: Stages = AFRESH
 ) -> Card:
-    """Fit a card on the picks of a new screening, or on the variables named in `columns`."""
+    """Fit a card on the picks of a new screening, or on the variables named in `columns`.
+
+    Any rejects in the options have been opened, by `with_opened_rejects`.
+    """
     if options.columns is None:
-        fit_data, screened = screen_dataset(dataset, target, options, stages)
-        return _fit_on_own_screening(dataset, fit_data, screened, options, stages)
+        fit_data, binned = bin_candidates(dataset, target, options, stages)
+        return _fit_on_own_screening(dataset, fit_data, binned, options, stages)
     _warn_of_no_screening(options)
     dataset.require(options.keep, "named in keep")
     dataset.require(options.drop, "named in drop")
     named = (*options.columns, *options.keep)
     with_kept = options.model_copy(update={"columns": named})
     fit_data, binned = bin_dataset(dataset, target, with_kept, named, stages)
-    return _fit(dataset, fit_data, binned, fit_data.candidates, options, stages)
+    rejects = find_rejects(fit_data, binned, options)
+    return _fit(dataset, fit_data, rejects, binned, fit_data.candidates, options, stages)
 
 
 def fit_card_on_bins(
@@ -94,8 +99,8 @@ def fit_card_on_bins(
         _require_binned(binned, list(options.keep), options)
         fit_data = _read_for_bins(dataset, target, options, binned, names)
         candidates = replace(binned.only(names), set_aside=binned.set_aside, notes=binned.notes)
-        screened = screen_binned(fit_data, AFRESH.with_samples(fit_data, candidates), options)
-        return _fit_on_own_screening(dataset, fit_data, screened, options)
+        candidates = AFRESH.with_samples(fit_data, candidates)
+        return _fit_on_own_screening(dataset, fit_data, candidates, options)
     picks = (
         screened.selected
         if screened and options.columns is None
@@ -105,21 +110,25 @@ def fit_card_on_bins(
     refused = _refused(binned, names, options)
     usable = [name for name in names if name not in refused]
     fit_data = _read_for_bins(dataset, target, options, binned, usable)
-    return _fit(dataset, fit_data, screened or binned, names, options)
+    rejects = find_rejects(fit_data, binned, options)
+    return _fit(dataset, fit_data, rejects, screened or binned, names, options)
 
 
 def _fit_on_own_screening(
     dataset: Dataset,
     fit_data: FitData,
-    screened: Screened,
+    binned: BinnedTable,
     options: ScorecardOptions,
     stages: Stages = AFRESH,
 ) -> Card:
     """A fit as a whole judges better than the screening does, so it also sees the runners-up."""
+    rejects = find_rejects(fit_data, binned, options)
+    binned = rejects.screenable(binned) if rejects else binned
+    screened = screen_binned(fit_data, binned, options, stages)
     if not options.refines or not screened.shortlist:
-        return _fit(dataset, fit_data, screened, screened.selected, options, stages)
+        return _fit(dataset, fit_data, rejects, screened, screened.selected, options, stages)
     names = [name for name in screened.binned.ranked if name in screened.shortlist.names]
-    card = _fit(dataset, fit_data, screened, names, options, stages)
+    card = _fit(dataset, fit_data, rejects, screened, names, options, stages)
     screened = taking_in(screened, card.fitted.model.names, options.correlation_limit)
     dropped = {name: why for name, why in card.fitted.dropped.items() if name in screened.selected}
     return replace(card, fit=replace(card.fitted, source=screened, dropped=dropped))
@@ -128,6 +137,7 @@ def _fit_on_own_screening(
 def _fit(
     dataset: Dataset,
     fit_data: FitData,
+    rejects: Rejects | None,
     source: Screened | BinnedTable,
     names: Sequence[str],
     options: ScorecardOptions,
@@ -136,6 +146,7 @@ def _fit(
     """Fit the points of these variables, then score development, holdouts and periods."""
     binned, screened = with_missing_bins(bins_in(source), options), screening_in(source)
     refused = _refused(binned, names, options)
+    refused |= {n: why for n, why in rejects.lacking.items() if n in names} if rejects else {}
     candidates = [binned.variables[name] for name in names if name not in refused]
     if not candidates:
         raise no_variable(refused or (screened.reasons if screened else {}))
@@ -148,6 +159,7 @@ def _fit(
         partial(_CodedSample.of, fit_data),
         partial(_scores, fit_data),
         totals.dispersion,
+        rejects,
     )
     offer = Offer(candidates, screened if options.columns is None else None)
     with progress("Fitting the card"):
@@ -160,6 +172,7 @@ def _fit(
     notes += [] if options.refines else holdout_notes(binned, development, holdouts.values())
     notes += leak_notes([binned.variables[name] for name in model.names], options)
     notes += unused_notes(options, model.names)
+    notes += rejects.notes if rejects else ()
     fit = CardFit(
         outcome=fit_data.outcome,
         options=options.given(),
@@ -173,6 +186,7 @@ def _fit(
         clashes=named_like_results(dataset.names),
         path=_ending_at_the_card(path, development, holdouts),
         hand_set=_hand_set(fit_data, fitted) if fitted.settings else None,
+        inferred=rejects.record(points, fitted.inferring) if rejects and fitted.inferring else None,
     )
     return Card(points, fit)
 
@@ -292,6 +306,7 @@ def _inherit_options(
         now = _with_earlier_choices(now, before)
     if options.fit == "points":
         now = now | {"refine": False}
+    now = now | {"rejects": options.rejects}
     return ScorecardOptions.parse({"event": binned.outcome.event} | earlier | now)
 
 

@@ -40,6 +40,8 @@ class ResultFolder(Outputs):
             self.add_tables(variables=shared.screening.variables)
         if card.monitoring:
             self.add_tables(periods=card.monitoring.summary)
+        if card.record.fitted.inferred:
+            self.add_tables(applicants=card.applicants, swaps=card.swaps)
         self.add_result("scorecard", card, excel, preface)
 
     def add(self, name: str) -> Path:

@@ -23,6 +23,7 @@ from riskcut.api.logs import (
     is_given,
     with_variables,
 )
+from riskcut.api.rejects import inputs_with_rejects, with_opened_rejects
 from riskcut.api.results import CardExports, Result, inputs_of
 from riskcut.api.rows import AddedColumns, Coded, Columns, RowOutput, bin_recoder, card_codings
 from riskcut.api.screening import Screening
@@ -55,6 +56,7 @@ from riskcut.scorecard.adjusting import (
     reason_codes_table,
     with_reason_codes,
 )
+from riskcut.scorecard.applicants import applicant_bins_table, applicants_table, swap_set_table
 from riskcut.scorecard.record import (
     Card,
     Record,
@@ -115,6 +117,21 @@ class Scorecard(Result[Card], CardExports):
     def hand_set_cost(self) -> pl.DataFrame:
         """Each sample's Gini, beside that of the card with no points set by hand."""
         return hand_set_cost_table(self._record)
+
+    @property
+    def applicants(self) -> pl.DataFrame:
+        """With `rejects`: the accepts, the rejects and all applicants, with their bad rates."""
+        return applicants_table(self._record)
+
+    @property
+    def applicant_bins(self) -> pl.DataFrame:
+        """With `rejects`: those three in each bin, and its points without and with the rejects."""
+        return applicant_bins_table(self._record)
+
+    @property
+    def swaps(self) -> pl.DataFrame:
+        """With `rejects`: the accepts that the card would decline, and the rejects it would not."""
+        return swap_set_table(self._record)
 
     @property
     def grades(self) -> pl.DataFrame:
@@ -359,20 +376,22 @@ def fit_scorecard(
     if screening is None and bins is None:
         target = named_target(target, options)
         dataset = for_fitting(open_dataset(data, reading), target, checked)
+        checked = with_opened_rejects(checked, dataset)
         card = fit_card(dataset, target, checked)
         announce(notes_in(card))
-        return Scorecard(card, dataset.inputs, origin_of(dataset, reading))
+        return Scorecard(card, inputs_with_rejects(dataset, checked), origin_of(dataset, reading))
     binned, screened, paths = _earlier_fit(bins if screening is None else screening)
     binned = screened.binned if screened and bins is None else binned
     target = named_target(target, options, binned.outcome.target)
     dataset = open_dataset(data, reading, _expected_by_bins(binned))
     dataset = for_refitting(dataset, binned, checked)
-    origin = origin_of(dataset, reading)
+    origin, checked = origin_of(dataset, reading), with_opened_rejects(checked, dataset)
     card = fit_card_on_bins(
         dataset, target, checked, binned, None if screening is None else screened
     )
     announce(notes_in(card))
-    return Scorecard(card, [*dataset.inputs, *paths], replace(origin, continued=True))
+    inputs = [*inputs_with_rejects(dataset, checked), *paths]
+    return Scorecard(card, inputs, replace(origin, continued=True))
 
 
 def expected_by_saved(path: PathLike) -> Expected:

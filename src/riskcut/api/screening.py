@@ -156,12 +156,18 @@ def screen(data: Any, target: str | None = None, **options: Any) -> Screening:
 def screen_dataset(
     dataset: Dataset, target: str, options: ScreeningOptions, stages: Stages = AFRESH
 ) -> tuple[FitData, Screened]:
+    fit_data, binned = bin_candidates(dataset, target, options, stages)
+    return fit_data, screen_binned(fit_data, binned, options, stages)
+
+
+def bin_candidates(
+    dataset: Dataset, target: str, options: ScreeningOptions, stages: Stages
+) -> tuple[FitData, BinnedTable]:
     dataset.require(options.keep, "named in keep")
     dataset.require(options.drop, "named in drop")
     candidates = find_candidates(dataset, options, find_target(dataset, target))
     require_candidates(options.keep, candidates)
-    fit_data, binned = bin_dataset(dataset, target, options, options.keep, stages)
-    return fit_data, screen_binned(fit_data, binned, options, stages)
+    return bin_dataset(dataset, target, options, options.keep, stages)
 
 
 def screen_binned(

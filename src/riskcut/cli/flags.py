@@ -121,7 +121,9 @@ def _flag(name: str, field: FieldInfo) -> Callable[[Command], Command]:
     if name in _LISTS or tuple in allowed:
         return list_flag(flag, text, *_LISTS.get(name, ()))
     words = [value for value in allowed if isinstance(value, str)]
-    if not words or int in allowed:
+    if allowed == [Any]:  # a table
+        words.append("FILE")
+    elif not words or int in allowed:
         words.append("TEXT" if str in allowed else "NUMBER")
     return click.option(f"--{flag}", metavar="|".join(words), help=text)
 

@@ -36,6 +36,8 @@ _FOR_PEOPLE = {
 
 _CARD_VARIABLES = ("variable", "label", "trend", "iv", "share", "points_range", "lr_p_value")
 
+_OF_REJECTS = ("applicants", "swaps", "applicant_bins")
+
 card_argument = click.argument("saved", metavar="CARD")
 optional_data_argument = click.argument("data", metavar="[FILE]", required=False)
 
@@ -67,7 +69,7 @@ def print_tables(result: Any, names: Sequence[str], shown: str | None, style: st
 @preface_flag
 @click.option("--screening", metavar="SAVED", help="Use the picks and bins that screen saved.")
 @click.option("--bins", metavar="SAVED", help="Use the bins that bin saved.")
-@show_flag("points", "coefficients", "path", "dropped", "hand_set", "hand_set_cost")
+@show_flag("points", "coefficients", "path", "dropped", "hand_set", "hand_set_cost", *_OF_REJECTS)
 @config_flag
 @format_flag
 @flags_of(ScorecardOptions, ReadingOptions)
@@ -91,6 +93,8 @@ def scorecard(
     expected = expected_by_saved(saved) if (saved := screening or bins) else {}
     dataset = open_data(data, ScorecardOptions, flags, expected)
     card = rc.fit_scorecard(dataset, target, screening, bins=bins, **flags)
+    if shown:
+        getattr(card, shown)  # which may be refused, and then nothing is written
     with Folder(out, *dataset.paths, flags.get("config"), *inputs_of(card), preface) as folder:
         if out is not None:
             folder.add_card(card, excel, preface)
@@ -99,6 +103,7 @@ def scorecard(
         show(card.validation.summary, style)
         show(card.coefficients[1:], style, _CARD_VARIABLES)
         print_tables(card, ("dropped", "hand_set", "hand_set_cost"), None, style)
+        print_tables(card, _OF_REJECTS[:2] if card.record.fitted.inferred else (), None, style)
     else:
         print_tables(card, ("points",), shown, style)
     say(f"{card}." + " For its points, add --show points." * (style == "table" and not shown))

@@ -447,7 +447,7 @@ class Totals:
 
     @classmethod
     def unweighted(cls, rows: Ints) -> Self:
-        return cls(rows, *[rows.astype(np.float64)] * 2)
+        return cls(rows, rows.astype(np.float64), rows.astype(np.float64))
 
     def merge(self, other: Self) -> Self:
         return type(self)(*map(np.add, astuple(self), astuple(other)))

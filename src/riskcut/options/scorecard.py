@@ -67,8 +67,34 @@ class ModelOptions(PopulationOptions):
         return self
 
 
-class ScorecardOptions(ModelOptions, ScreeningOptions):
+InferenceMethod = Literal["fuzzy", "parcelling", "cutoff", "reweighting"]
+
+
+class RejectOptions(Options):
+    """Options of reject inference."""
+
+    rejects: Any = Field(None, exclude=True, repr=False)
+    """The declined applications, as a path or any kind of table. The points are then fitted to
+    all applicants, with the rejects' outcomes inferred."""
+
+    inference: InferenceMethod = "fuzzy"
+    """How rejects count: each as partly bad by its own probability, or by its score band's bad
+    rate; the riskiest as bad and the rest as good; or through heavier accepts of like scores."""
+
+    reject_share: float | None = Field(None, gt=0, lt=1)
+    """The true share of all applicants that were rejected. By default, as in the two tables."""
+
+    reject_risk: float = Field(1, ge=0.01, le=100)
+    """How many times the odds of a bad are assumed to be for a reject, against an accept with the
+    same score."""
+
+
+class ScorecardOptions(RejectOptions, ModelOptions, ScreeningOptions):
     """All the options of `fit_scorecard`."""
+
+    def given(self) -> dict[str, Any]:
+        """Any `inference` is always stated, so that a rerun cannot forget its rejects."""
+        return super().given() | ({} if self.rejects is None else {"inference": self.inference})
 
     @property
     def correlation_limit(self) -> float:

@@ -63,6 +63,8 @@ def gather(
     for name, value in in_file.items():
         if name == "logs" and name in kind.model_fields:
             options[name] = _logs_over(value, options.get(name, {}), Path(config).parent)
+        elif name == "rejects" and name in kind.model_fields and isinstance(value, str):
+            options.setdefault(name, _path_from(Path(config).parent, value))
         elif (
             name in kind.model_fields
             or name in ReadingOptions.model_fields
@@ -85,14 +87,19 @@ def _over(in_file: Any, given: Any) -> Any:
     return given
 
 
+def _path_from(folder: Path, path: str) -> Path:
+    """A settings file's own paths start from its folder."""
+    return folder / os.path.expanduser(path)  # noqa: PTH111
+
+
 def _logs_over(in_file: Any, given: Any, folder: Path) -> Any:
-    """Merge each log's options. The file's own paths start from its folder."""
+    """Merge each log's options."""
     if not isinstance(in_file, Mapping) or not isinstance(given, Mapping):
         return given or in_file
     logs = {name: log_entry(entry) for name, entry in in_file.items()}
     for entry in logs.values():
         if isinstance(entry.get("data"), str):
-            entry["data"] = folder / os.path.expanduser(entry["data"])  # noqa: PTH111
+            entry["data"] = _path_from(folder, entry["data"])
     return logs | {name: _over(logs.get(name), log_entry(own)) for name, own in given.items()}
 
 

@@ -196,6 +196,16 @@ _COLUMNS |= {
     "t_p": ("t-test p", "four"),
 }
 
+# Those of reject inference.
+_COLUMNS |= {
+    "accepts_coefficient": ("Coefficient, accepts", "four"),
+    "accepts_points": ("Points, accepts", "plain"),
+} | {
+    f"{group}_{figure}": (f"{_COLUMNS[figure][0]}, {group}", "percent")
+    for group in ("accepts", "rejects", "all")
+    for figure in ("share", "event_rate")
+}
+
 
 def sample_column(column: str, sample: str) -> str:
     """The name of a holdout sample's column in a table that also has the development column."""

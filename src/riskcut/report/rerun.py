@@ -73,6 +73,8 @@ def _commands(record: Record, origin: Origin) -> list[tuple[str, str]]:
         in_two = screening_in(record) and "columns" in bins_in(record).options
         then = {"scorecard": " --screening rerun/screening.json"}
         steps = steps | then if in_two else {"scorecard": ""}
+        if inferred := record.fitted.inferred:
+            steps["scorecard"] += f" --rejects {shell_word(inferred.file or 'FILE')}"
     derived = bins_in(record).derived
     file = shell_word(origin.file or "FILE")
     file += "".join(f" --logs {log}=FILE" for log in derived.logs) if derived else ""

@@ -13,6 +13,7 @@ from riskcut.report import charts, counts
 from riskcut.report.content import Section, Summary, Table, short_labels
 from riskcut.report.life import adjustment_tables, policy_tables, scale_lead
 from riskcut.report.overview import headlines, overview, subtitle
+from riskcut.report.rejects import rejects_section
 from riskcut.report.rerun import toml_value
 from riskcut.report.wording import reworded
 from riskcut.scorecard.record import (
@@ -73,6 +74,7 @@ def summarise(record: Record, origin: Origin) -> Summary:
     sections = (
         overview(record),
         _scorecard(card) if card else None,
+        rejects_section(card, _bin_labels(card)) if card else None,
         _performance(card) if card else None,
         _stability(record),
         _variables(record, candidates),
@@ -86,10 +88,13 @@ def summarise(record: Record, origin: Origin) -> Summary:
     return reworded(summary, outcome_in(record).wording)
 
 
-def _scorecard(card: Card) -> Section:
+def _bin_labels(card: Card) -> list[str]:
     variables = [card.binned.variables[name] for name in card.fitted.model.names]
-    labels = [label for v in variables for label in (*short_labels(v), UNSEEN_LABEL)]
-    points = points_table(card).with_columns(bin=pl.Series(labels))
+    return [label for v in variables for label in (*short_labels(v), UNSEEN_LABEL)]
+
+
+def _scorecard(card: Card) -> Section:
+    points = points_table(card).with_columns(bin=pl.Series(_bin_labels(card)))
     scale = ModelOptions.parse({k: v for k, v in card.fitted.options.items() if k in _SCALING})
     coefficients = coefficients_table(card)
     tables = [

@@ -32,8 +32,9 @@ from riskcut.errors import Note
 from riskcut.options.base import Options
 from riskcut.options.logs import Statistic, WindowName
 from riskcut.options.reading import ReadingOptions
-from riskcut.options.scorecard import ScorecardOptions
+from riskcut.options.scorecard import InferenceMethod, ScorecardOptions
 from riskcut.scorecard.hand_set import HandSet, SetBin
+from riskcut.scorecard.inference import Inferred
 from riskcut.scorecard.path import Path
 from riskcut.scorecard.record import Adjustment, Baseline, Card, CardFit, Model
 from riskcut.selection.record import Screened
@@ -448,6 +449,16 @@ class SavedHandSet(Part, record=HandSet):
     fitted_gini: dict[Text, Float]
 
 
+class SavedInference(Part, record=Inferred):
+    method: InferenceMethod
+    risk: Float
+    share: Float
+    file: Text | None
+    rejects: SavedSample
+    accepts_points: tuple[tuple[Number, ...], ...]
+    accepts_coefficients: Vector
+
+
 def _kind_of_basis(content: Any) -> str:
     return "screening" if isinstance(content, dict) and "selected" in content else "bins"
 
@@ -468,6 +479,7 @@ class SavedFit(Part, record=CardFit):
     clashes: tuple[Text, ...]
     path: SavedPath | None
     hand_set: SavedHandSet | None
+    inferred: SavedInference | None
 
 
 class SavedBaseline(Part, record=Baseline):

@@ -33,7 +33,7 @@ def _from_version_1(kind: str, content: Content) -> Content:
     ]
     _without_default(content["options"])
     _basis(content["basis"])
-    _add(content, clashes=[], path=None, hand_set=None)
+    _add(content, clashes=[], path=None, hand_set=None, inferred=None)
     return {"points": points, "fit": content, "baseline": None, "notes": [], "adjustments": []}
 
 

@@ -13,19 +13,32 @@ from riskcut.options.scorecard import ModelOptions, ScorecardOptions
 from riskcut.options.screening import ScreeningOptions
 from riskcut.runtime import one_blas_thread
 from riskcut.scorecard.hand_set import Refit, Settings, find_settings, with_settings
+from riskcut.scorecard.inference import Applicants, Scored
 from riskcut.scorecard.offer import Development, Offer, OnWoe, fit_on_woe, lookups_of
 from riskcut.scorecard.path import Path, path_of, smaller_models
 from riskcut.scorecard.record import Model
+from riskcut.scorecard.regression import LikelihoodAt
 from riskcut.scorecard.stepwise import strongest_first
 from riskcut.scorecard.whole import fit_as_a_whole
 from riskcut.selection.filters import why_leak
 from riskcut.summaries.arrays import TIE, Floats, inverse
-from riskcut.summaries.likelihood import class_factors, log_odds_of
+from riskcut.summaries.inference import Inference
+from riskcut.summaries.likelihood import Likelihood, class_factors, log_odds_of
 from riskcut.summaries.points import Points, VariablePoints, scaling
 from riskcut.summaries.scores import SampleCounts
 
 # Each pass scores the rows. The error in log-odds that is accepted is a thousandth of the rate.
 _CALIBRATION_PASSES, _CALIBRATED = 10, 0.001
+
+
+class Inferring(NamedTuple):
+    """What a fit with rejects leaves for the record."""
+
+    inference: Inference
+    """The one that gives the rejects their outcomes and weights, even if accepts stood in."""
+    points: Points
+    model: Model
+    """These two are of the accepts alone."""
 
 
 class Fitted(NamedTuple):
@@ -37,6 +50,7 @@ class Fitted(NamedTuple):
     settings: Settings
     unset: Points
     """The points as they would be if none were set by hand."""
+    inferring: Inferring | None = None
 
 
 @one_blas_thread
@@ -50,55 +64,105 @@ def fit_points(offer: Offer, rows: Development, options: ScorecardOptions) -> Fi
         fit = fit_on_woe(candidates, rows.coded(lookups_of(candidates)), offer, rows, options)
         intercept, *slopes = fit.estimate.coefficients[fit.estimate.inside].tolist()
         log_odds = [b * v.woe_with_unseen for b, v in zip(slopes, fit.variables, strict=True)]
-    model = Model.of(fit.regression, fit.estimate)
+    card = _Card(fit.variables, Model.of(fit.regression, fit.estimate), intercept, log_odds)
+    measure, inferring = None, None
+    if rows.applicants:
+        card, measure, inferring = _with_rejects(card, rows.applicants, rows, options)
     # The likelihood by cell goes by the target's whole spread, and a test by what the fit leaves.
     left = fit.estimate.dispersion / rows.dispersion
-    points = unset = _points(fit.variables, intercept, log_odds, {}, rows, options)
+    points = unset = _points(card, {}, rows, options)
     if settings := find_settings(fit.variables, options):
-        refit = _refit(fit.variables, settings, unset, rows, options)
-        intercept, log_odds, coefficients, information = refit(intercept, log_odds)
-        points = _points(fit.variables, intercept, log_odds, settings, rows, options)
-        if options.fit == "woe":
+        measure = measure or rows.coded(lookups_of(fit.variables)).on_cells
+        card, information = _refitted(card, settings, measure, None, rows, options)
+        points = _points(card, settings, rows, options)
+        if options.fit == "woe" and not inferring:
             errors = np.sqrt(left * np.diag(np.linalg.pinv(information)).clip(0))
             # A variable with rows in a set bin is not refitted, and keeps its figures.
-            errors = np.where(np.diag(information) > 0, errors, model.std_errors)
-            model = replace(model, coefficients=coefficients, std_errors=errors)
-    path = _path(fit, intercept, log_odds, options.keep)
+            errors = np.where(np.diag(information) > 0, errors, card.model.std_errors)
+            card = card._replace(model=replace(card.model, std_errors=errors))
+    path = _path(fit, card.intercept, card.log_odds, options.keep)
     path = replace(path, likelihood_ratio=path.likelihood_ratio / left)
-    return Fitted(points, model, path, fit.dropped, fit.regression.notes, settings, unset)
+    notes = fit.regression.notes
+    return Fitted(points, card.model, path, fit.dropped, notes, settings, unset, inferring)
+
+
+class _Card(NamedTuple):
+    """A card before it is scaled. Its intercept is the sample's, not the population's."""
+
+    variables: Sequence[BinnedVariable]
+    model: Model
+    intercept: float
+    log_odds: Sequence[Floats]
+    is_calibrated: bool = False
+    """Whether it was refitted at the population's bad rate, and so needs only the usual shift."""
+
+
+def _with_rejects(
+    card: _Card, applicants: Applicants, rows: Development, options: ScorecardOptions
+) -> tuple[_Card, LikelihoodAt, Inferring]:
+    """Refit the accepts' card to all applicants. Also give their likelihood, for later refits."""
+    points, shift = _points(card, {}, rows, options), _shift(rows, options)
+    accepts, rate = rows.scores(points), options.population_bad_rate or rows.event_rate
+    scored = Scored(
+        points,
+        [np.array([card.intercept + shift]), *card.log_odds],
+        accepts,
+        class_factors(accepts.class_weights, rate),
+        applicants.scores(points),
+        applicants.share,
+        options.reject_risk,
+    )
+    inference = scored.inference(options.inference)
+    likelihood = applicants.coded(lookups_of(card.variables))
+
+    def measure(own: Inference, log_odds: Floats) -> Likelihood:
+        return likelihood(own, np.append(log_odds[0] + shift, log_odds[1:]))
+
+    of_all, of_accepts = partial(measure, inference), partial(measure, scored.accepts_alone)
+    record = Inferring(inference if inference.reject_factor else scored.parcels, points, card.model)
+    card, _ = _refitted(card, {}, of_all, of_accepts, rows, options)
+    widening = scored.widening(inference) if options.fit == "woe" else 1
+    model = replace(card.model, std_errors=card.model.std_errors * widening)
+    return card._replace(model=model, is_calibrated=True), of_all, record
+
+
+def _shift(rows: Development, options: ScorecardOptions) -> float:
+    """The population's log-odds, less the sample's."""
+    rate = options.population_bad_rate or rows.event_rate
+    return log_odds_of(rate) - log_odds_of(rows.event_rate)
 
 
 def _points(
-    variables: Sequence[BinnedVariable],
-    intercept: float,
-    log_odds: Sequence[Floats],
-    settings: Settings,
-    rows: Development,
-    options: ScorecardOptions,
+    card: _Card, settings: Settings, rows: Development, options: ScorecardOptions
 ) -> Points:
     def scaled(at: float) -> Points:
-        return with_settings(scale(variables, at, log_odds, options), settings)
+        return with_settings(scale(card.variables, at, card.log_odds, options), settings)
 
-    if options.population_bad_rate is not None:
+    intercept = card.intercept + _shift(rows, options)
+    if options.population_bad_rate is not None and not card.is_calibrated:
         intercept = _calibrated(scaled, intercept, rows, options.population_bad_rate)
     return scaled(intercept)
 
 
-def _refit(
-    variables: Sequence[BinnedVariable],
+def _refitted(
+    card: _Card,
     settings: Settings,
-    unset: Points,
+    measure: LikelihoodAt,
+    as_fitted: LikelihoodAt | None,
     rows: Development,
     options: ScorecardOptions,
-) -> Refit:
-    rate = options.population_bad_rate or rows.event_rate
-    shift = log_odds_of(rate) - log_odds_of(rows.event_rate)
+) -> tuple[_Card, Floats]:
+    """The card around set points, or on other rows, and the information on its coefficients."""
+    offset, factor = scaling(options.base_score, options.base_odds, options.pdo)
+    shift, on_woe = _shift(rows, options), options.fit == "woe"
 
     def neutral(at: float) -> float:
-        return (unset.offset - unset.factor * (at + shift)) / len(variables)
+        return (offset - factor * (at + shift)) / len(card.variables)
 
-    coded = rows.coded(lookups_of(variables))
-    return Refit(variables, settings, options.fit == "woe", coded.on_cells, neutral, unset.factor)
+    refit = Refit(card.variables, settings, on_woe, measure, neutral, factor, as_fitted)
+    intercept, log_odds, coefficients, information = refit(card.intercept, card.log_odds)
+    model = replace(card.model, coefficients=coefficients) if on_woe else card.model
+    return card._replace(model=model, intercept=intercept, log_odds=log_odds), information
 
 
 def _path(fit: OnWoe, intercept: float, log_odds: Sequence[Floats], keep: Collection[str]) -> Path:
@@ -119,7 +183,6 @@ def _calibrated(
     scaled: Callable[[float], Points], intercept: float, rows: Development, bad_rate: float
 ) -> float:
     """Move the intercept until the rounded points predict the population's bad rate."""
-    intercept += log_odds_of(bad_rate) - log_odds_of(rows.event_rate)
     errors: dict[float, float] = {}
     for _ in range(_CALIBRATION_PASSES):
         points = scaled(intercept)

@@ -187,12 +187,16 @@ class Refit:
     neutral: Callable[[float], float]
     """The points of WOE 0, given the intercept."""
     factor: float
+    as_fitted: LikelihoodAt | None = None
+    """The likelihood on which the card was fitted, if that is not `measure`."""
 
     def __call__(self, intercept: float, fitted: Sequence[Floats]) -> Refitted:
         freedoms = list(map(self._freedom, self.variables, fitted))
         bases = [freedom.basis for freedom in freedoms]
         start = np.concatenate([[intercept], *(freedom.start for freedom in freedoms)])
-        before = self.measure(np.concatenate([[intercept], *fitted])).along(bases)
+        before = (self.as_fitted or self.measure)(np.concatenate([[intercept], *fitted])).along(
+            bases
+        )
         anchors = np.append(0, np.diag(before.information)[1:] * _ANCHOR * (not self.on_woe))
         spans = spans_of(basis.shape[1] for basis in bases)
         at_now, log_odds = start, self._log_odds(freedoms, start)

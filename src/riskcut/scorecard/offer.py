@@ -11,6 +11,7 @@ import numpy as np
 from riskcut.binning.record import BinnedVariable
 from riskcut.errors import RiskcutError, first_reasons
 from riskcut.options.scorecard import ScorecardOptions
+from riskcut.scorecard.inference import Applicants
 from riskcut.scorecard.regression import Estimate, Regression
 from riskcut.scorecard.stepwise import Limit, choose
 from riskcut.selection.record import Screened
@@ -61,6 +62,8 @@ class Development:
     """How the rows fall on a card's scores."""
     dispersion: float = 1.0
     """The target's variance, as a share of that of goods and bads with the same mean."""
+    applicants: Applicants | None = None
+    """With rejects, these rows and those together."""
 
     @property
     def supported_variables(self) -> int:

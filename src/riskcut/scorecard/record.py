@@ -13,6 +13,7 @@ from riskcut.data.target import Outcome
 from riskcut.errors import Note, RiskcutError
 from riskcut.options.screening import ScreeningOptions
 from riskcut.scorecard.hand_set import HandSet
+from riskcut.scorecard.inference import Inferred
 from riskcut.scorecard.path import Path
 from riskcut.scorecard.regression import Estimate, Regression, p_value
 from riskcut.selection.filters import screening_notes
@@ -75,6 +76,7 @@ class CardFit:
     path: Path | None = None
     """None in a card that was saved in version 1 of the format."""
     hand_set: HandSet | None = None
+    inferred: Inferred | None = None
 
     @property
     def screened(self) -> Screened | None:
@@ -84,6 +86,10 @@ class CardFit:
     def binned(self) -> BinnedTable:
         """The bins that the fit began with. `Card.binned` has those that it ended with."""
         return bins_in(self.source)
+
+    @property
+    def is_on_woe(self) -> bool:
+        return self.options.get("fit") == "woe"
 
     @property
     def population_bad_rate(self) -> float | None:
@@ -213,13 +219,16 @@ def _figures(card: Card, name: str) -> dict[str, Any]:
 
 
 def coefficients_table(card: Card) -> pl.DataFrame:
-    model = card.fitted.model
-    z = model.coefficients / model.std_errors
+    model, inferred = card.fitted.model, card.fitted.inferred
+    # Inferred outcomes may move a coefficient, but they are no evidence for it.
+    tested = inferred.accepts_coefficients if inferred else model.coefficients
+    z = tested / model.std_errors
     spans = (max(units[:-1]) - min(units[:-1]) for units in card.points.units)
     ranges = [span / card.points.per_point if card.points.decimals else span for span in spans]
     columns = {
         "variable": ["(intercept)", *model.names],
         "coefficient": model.coefficients,
+        **({"accepts_coefficient": tested} if inferred and card.fitted.is_on_woe else {}),
         "std_error": model.std_errors,
         "z": z,
         "p_value": list(map(p_value, z)),

@@ -1,5 +1,6 @@
 """Why a variable should not enter the clustering: weak, noise, a leak, unstable or a duplicate."""
 
+import math
 from collections.abc import Collection, Mapping
 from functools import partial
 
@@ -120,7 +121,7 @@ def _explained(splits: Floats, dispersion: float) -> float:
     Fractions keep some entropy even where they are known, so theirs is the standard deviation.
     """
     if dispersion < 1:
-        return 1 - max(1 - float(measures.relative_gain(splits).max()) / dispersion, 0) ** 0.5
+        return 1 - math.sqrt(max(1 - measures.relative_gain(splits).max() / dispersion, 0))
     left = (measures.shares(splits.sum(axis=-1)) * measures.entropy(splits)).sum(axis=-1)
     return float(np.max(1 - left / measures.entropy(splits.sum(axis=-2))))
 

@@ -38,7 +38,7 @@ from riskcut.options.base import Options, one_or_many
 from riskcut.options.binning import BinningOptions
 from riskcut.options.logs import DeriveOptions
 from riskcut.options.reading import ReadingOptions
-from riskcut.options.scorecard import ScorecardOptions
+from riskcut.options.scorecard import RejectOptions, ScorecardOptions
 from riskcut.options.screening import ScreeningOptions
 from riskcut.runtime import in_threads
 from riskcut.scorecard.offer import NoVariableError
@@ -50,6 +50,8 @@ Fitted = TypeVar("Fitted")
 
 # A ColumnTransformer, `sample_weight` and `derive` do these jobs.
 _NOT_PARAMETERS = {"columns", "exclude", "weight", *DeriveOptions.model_fields}
+# A fold of the accepts has no rejects of its own.
+_NOT_PARAMETERS |= RejectOptions.model_fields.keys()
 # A parameter becomes an attribute, so it cannot share its name with a method.
 _OPTION_OF = {"fit_method": "fit"}
 

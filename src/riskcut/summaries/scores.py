@@ -35,7 +35,7 @@ class Spread:
         scores, at_score = np.unique(columns[0], return_inverse=True)
         keys, lines = np.unique(at_score * 101 + columns[1].astype(np.int64), return_inverse=True)
         sums = (np.bincount(lines, column, len(keys)).astype(np.float64) for column in columns[2:])
-        return cls(scores[keys // 101], keys % 101.0, *sums)
+        return cls(scores[keys // 101], (keys % 101).astype(np.float64), *sums)
 
     @property
     def columns(self) -> tuple[Floats, ...]:
