@@ -58,6 +58,13 @@ def fit_scorecard(data: pd.DataFrame, **options) -> Entry:
     )
 
 
+def fit_loss_card(data: pd.DataFrame, **options) -> Entry:
+    return Entry(
+        lambda: rc.fit_scorecard(data, TARGET, **options),
+        lambda card: np.sqrt(((card.score(data)["probability"] - data[TARGET]) ** 2).mean()),
+    )
+
+
 def score(data: pd.DataFrame) -> Entry:
     card = _card(data)
     return Entry(lambda: card.score(data), lambda scores: scores["score"].mean())

@@ -118,6 +118,21 @@ def optbinning_scorecard(data: pd.DataFrame) -> Entry:
     return Entry(lambda: _scorecard(x, y), lambda card: roc_auc_score(y, -card.score(x)))
 
 
+def continuous_scorecard(x: pd.DataFrame, y: np.ndarray):
+    from optbinning import Scorecard
+    from sklearn.linear_model import LinearRegression
+
+    return Scorecard(_process(x), LinearRegression()).fit(x, y, metric_missing="empirical")
+
+
+def optbinning_loss_card(data: pd.DataFrame) -> Entry:
+    x, y = _split(data)
+    return Entry(
+        lambda: continuous_scorecard(x, y),
+        lambda card: np.sqrt(np.mean((card.predict(x) - y) ** 2)),
+    )
+
+
 def optbinning_score(data: pd.DataFrame) -> Entry:
     x, y = _split(data)
     card = _scorecard(x, y)

@@ -6,8 +6,13 @@ import pandas as pd
 TARGET = "bad"
 
 
-def credit(rows: int, numeric: int = 0, text: int = 0, gaps: bool = True) -> pd.DataFrame:
-    """Families of correlated columns, of which the first ones drive a 9% bad rate."""
+def credit(
+    rows: int, numeric: int = 0, text: int = 0, gaps: bool = True, precision: float | None = None
+) -> pd.DataFrame:
+    """Families of correlated columns, of which the first ones drive a 9% bad rate.
+
+    Given `precision`, the target is a loss rate: a beta variable, whose two shapes add up to that.
+    """
     rng = np.random.default_rng(4711)
     general, log_odds, columns = rng.normal(size=rows), np.zeros(rows), {}
     left_in_family = families = 0
@@ -23,6 +28,11 @@ def credit(rows: int, numeric: int = 0, text: int = 0, gaps: bool = True) -> pd.
             columns[f"text_{index}"] = _levels(driver, [4, 12, 50, 300][index % 4])
         else:
             columns[f"x_{index}"] = _numbers(driver, index % 5, gaps, rng)
+    if precision is not None:
+        means = 1 / (1 + np.exp(0.8 - log_odds))
+        return pd.DataFrame(
+            columns | {TARGET: rng.beta(precision * means, precision * (1 - means))}
+        )
     log_odds += rng.logistic(size=rows)
     columns[TARGET] = (log_odds > np.quantile(log_odds, 0.91)).astype(np.int64)
     return pd.DataFrame(columns)

@@ -3,11 +3,14 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from riskcut.api.holdouts import find_later, find_split, hold_out, periods_of, undated_notes
+from riskcut.data.columns import is_text
 from riskcut.data.datasets import Dataset, SparkDataset, Stream
 from riskcut.data.samples import (
     DEVELOPMENT,
@@ -19,6 +22,7 @@ from riskcut.data.samples import (
 )
 from riskcut.data.spelling import Conversion
 from riskcut.data.target import (
+    Extent,
     Outcome,
     class_name,
     find_classes,
@@ -27,8 +31,7 @@ from riskcut.data.target import (
     statuses_of,
 )
 from riskcut.data.text import UNKNOWN, Expected, Known
-from riskcut.engine.counting import Totals, column_values, count_tables
-from riskcut.engine.fractions import Extent, find_fractions
+from riskcut.engine.counting import Totals, column_values, count_tables, target_extent
 from riskcut.engine.groups import GroupJob
 from riskcut.engine.local import Engine, MemoryEngine, StreamingEngine
 from riskcut.engine.spark import spark_engine
@@ -255,7 +258,7 @@ def find_outcome(
     target, weight = str(unlabelled.target), unlabelled.weight
     is_named = options.event is not None or options.non_event is not None
     if binary and not is_named and (extent := find_fractions(engine, target)):
-        return _fractional_outcome(engine, extent.sampled(unlabelled), extent)
+        return _fractional_outcome(engine, unlabelled.of_fractions(extent.middle), extent)
     rows = column_values(engine, target, "target")
     if not any(rows.values()):
         raise RiskcutError("The data has no rows.")
@@ -288,6 +291,18 @@ def find_outcome(
     return sample, outcome, totals
 
 
+def find_fractions(engine: Engine, target: str, is_expected: bool = False) -> Extent | None:
+    """Measure a target of fractions. Whole numbers and words are classes, unless `is_expected`."""
+    dtype, found = engine.schema[target], Extent(has_words=True)
+    may_be = dtype.is_float() or dtype.is_decimal() or is_text(dtype)
+    if may_be or (is_expected and (dtype.is_integer() or dtype in (pl.Boolean, pl.Null))):
+        found = engine.summarise(Sample(), [target], partial(target_extent, target))
+    if not is_expected and (found.has_words or not found.broken):
+        return None
+    found.require_fractions(target)
+    return found
+
+
 def _fractional_outcome(
     engine: Engine, sample: Sample, extent: Extent
 ) -> tuple[Sample, Outcome, Totals]:
@@ -304,6 +319,6 @@ def _fractional_outcome(
         unlabelled=extent.rows - extent.known,
         weight=sample.weight,
         weightless=extent.known - int(totals.rows.sum()),
-        mean=totals.event_rate,
+        mean=round(totals.event_rate, 10),
     )
     return sample, outcome, totals

@@ -108,5 +108,8 @@ def hold_out(engine: Engine, sample: Sample, whole: Outcome) -> tuple[Outcome, T
             "The holdout has no row with an outcome. To compare rows that have none yet, fit "
             "without them and use monitor."
         )
-    rows, mean = tuple(totals.rows.tolist()), totals.event_rate if whole.fractional else None
+    rows, mean = (
+        tuple(totals.rows.tolist()),
+        round(totals.event_rate, 10) if whole.fractional else None,
+    )
     return replace(whole, class_rows=rows, held_out=held_out, mean=mean), totals

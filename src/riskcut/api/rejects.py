@@ -37,6 +37,8 @@ _TOPIC = "Rejects"
 # A variable is lacking if rejects have a value less than this many times as often as accepts do.
 # Thin credit files are commoner among rejects too, but not by so much.
 _LACKING = 0.2
+# Where fewer rejects than this would have a value anyway, chance could explain its absence.
+_FEWEST_EXPECTED = 10
 _ALL = Grouping()
 
 
@@ -212,7 +214,8 @@ def _lacking(
         if variable.name not in counts:
             return "the rejects have no such column"
         rejects, accepts = known(counts[variable.name]), known(variable.count_table.counts)
-        if rejects >= _LACKING * accepts or accepts < 0.5:
+        expected = accepts * counts[variable.name].rows.sum()
+        if rejects >= _LACKING * accepts or expected < _FEWEST_EXPECTED:
             return None
         return f"known for {accepts:.0%} of the accepts, but only {rejects:.0%} of the rejects"
 
@@ -224,8 +227,8 @@ def _lacking_notes(names: Sequence[str]) -> Iterator[Note]:
         yield Note(
             "Lacking for rejects",
             None,
-            f"The rejects lack {listing(names)}, as they would what is filled in only on approval. "
-            "Such variables are set aside. Name any in keep that every applicant will have.",
+            f"The rejects lack {listing(names)}, which may be filled in only on approval. Such "
+            "variables are set aside. Name any in keep that every applicant will have.",
         )
 
 

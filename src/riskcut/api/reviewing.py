@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from riskcut.api.fit_data import find_target, open_engine
+from riskcut.api.fit_data import find_fractions, find_target, open_engine
 from riskcut.data.datasets import Dataset
 from riskcut.data.samples import Sample
-from riskcut.data.target import Classes, classes_as_fitted, find_good_and_bad
+from riskcut.data.target import Classes, Extent, classes_as_fitted, find_good_and_bad
 from riskcut.data.text import Expected
 from riskcut.engine.counting import column_values
-from riskcut.engine.fractions import Extent, find_fractions
 from riskcut.engine.local import Engine
 from riskcut.errors import RiskcutError, listing, warn
 from riskcut.options.scorecard import OutcomeOptions
@@ -46,7 +45,7 @@ def open_sample(
     if sample.target is None:
         return engine, sample
     if extent := _fractions(card, engine, sample.target, options):
-        return engine, extent.sampled(sample)
+        return engine, sample.of_fractions(extent.middle)
     return engine, replace(sample, classes=_classes(card, engine, sample.target, options))
 
 

@@ -1,17 +1,16 @@
 """Which rows count: development or holdout, a batch at a time, and by period."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from riskcut.data.columns import as_floats, as_levels, code_levels, is_text, unnamed
+from riskcut.data.columns import as_floats, as_levels, code_levels, unnamed
 from riskcut.data.meaning import why_unusable
-from riskcut.data.target import Target
-from riskcut.data.text import Known, as_fitted_numbers
+from riskcut.data.target import Target, target_numbers
 from riskcut.errors import RiskcutError, listing
 from riskcut.summaries.arrays import Codes, Flags, Floats
 from riskcut.summaries.lookup import MISSING_LABEL, Level, spell, spelling_key
@@ -109,6 +108,9 @@ class Sample:
         period = self.later.column if self.later else None
         return [name for name in (self.target, self.weight, marker, period) if name is not None]
 
+    def of_fractions(self, middle: float) -> Self:
+        return replace(self, classes=((), ()), middle=middle)
+
     @property
     def n_classes(self) -> int:
         return max(len(self.classes) + self.unlabelled, 1)
@@ -180,13 +182,6 @@ def _outcomes(frame: pl.DataFrame, sample: Sample) -> tuple[Codes, Floats | None
         v: code for code, values in enumerate(sample.classes) for v in values
     }
     return code_levels(as_levels(column), lambda level: codes.get(level, none)), None
-
-
-def target_numbers(column: pl.Series) -> Floats:
-    """A target's numbers, which may be written as text such as 45%. NaN is no outcome."""
-    if is_text(column.dtype):
-        column, _ = as_fitted_numbers(column, Known(kind="numbers"))
-    return as_floats(column)
 
 
 def _held_out(frame: pl.DataFrame, split: Split, first_row: int | None) -> Flags:

@@ -6,8 +6,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import polars as pl
 
+from riskcut.data.columns import as_floats, is_text
 from riskcut.data.spelling import MISSING_OUTCOMES
+from riskcut.data.text import Known, as_fitted_numbers
 from riskcut.errors import RiskcutError, listing
 from riskcut.summaries.arrays import Codes, Flags, Floats
 from riskcut.summaries.counts import EVENT, NON_EVENT, Counts
@@ -139,6 +142,82 @@ class Outcome:
         if self.weight is not None:
             parts.append(f"weighted by {self.weight!r} ({self.weightless:,} rows of no weight)")
         return ", ".join(parts)
+
+
+# So far beyond 0 or 1 is only the rounding of a ratio.
+_ROUNDING = 1e-6
+_FIRST_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What a target's numbers come to."""
+
+    rows: int = 0
+    known: int = 0
+    total: float = 0.0
+    broken: int = 0
+    """The rows whose number is not whole."""
+    outside: int = 0
+    low: float = np.inf
+    high: float = -np.inf
+    has_words: bool = False
+
+    @classmethod
+    def of(cls, column: pl.Series) -> Self:
+        try:
+            target_numbers(column.head(_FIRST_ROWS))  # which spares reading all words
+            values = target_numbers(column)
+        except RiskcutError:
+            return cls(has_words=True)
+        values = values[~np.isnan(values)]
+        return cls(
+            len(column),
+            len(values),
+            float(values.clip(0, 1).sum()),
+            int(np.count_nonzero(values != np.rint(values))),
+            int(np.count_nonzero(np.abs(values - 0.5) > 0.5 + _ROUNDING)),
+            float(values.min(initial=np.inf)),
+            float(values.max(initial=-np.inf)),
+        )
+
+    def merge(self, other: Self) -> Self:
+        return type(self)(
+            self.rows + other.rows,
+            self.known + other.known,
+            self.total + other.total,
+            self.broken + other.broken,
+            self.outside + other.outside,
+            min(self.low, other.low),
+            max(self.high, other.high),
+            self.has_words or other.has_words,
+        )
+
+    @property
+    def middle(self) -> float:
+        """The mean, rounded and off any round value, so that the order of adding moves no row."""
+        return round(self.total / max(self.known, 1), 9) + 3e-10
+
+    def require_fractions(self, target: str) -> None:
+        if self.has_words:
+            raise RiskcutError(
+                f"The target {target!r} was fitted as numbers from 0 to 1, but holds other values. "
+                "Convert it to numbers, or name the bad ones in event= (--event)."
+            )
+        if self.outside:
+            raise RiskcutError(
+                f"The target {target!r} runs from {self.low:g} to {self.high:g}, and is outside 0 "
+                f"to 1 in {self.outside:,} of {self.known:,} rows. {TO_FRACTIONS} If a few rows "
+                "overshoot, cap them with clip(0, 1). If the values are classes, name them in "
+                "event= (--event) and non_event= (--non-event)."
+            )
+
+
+def target_numbers(column: pl.Series) -> Floats:
+    """A target's numbers, which may be written as text such as 45%. NaN is no outcome."""
+    if is_text(column.dtype):
+        column, _ = as_fitted_numbers(column, Known(kind="numbers"))
+    return as_floats(column)
 
 
 def find_classes(target: str, values: Iterable[Level]) -> Classes:

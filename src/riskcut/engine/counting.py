@@ -28,6 +28,7 @@ from riskcut.data.meaning import (
     word_codes,
 )
 from riskcut.data.samples import Batch, Sample
+from riskcut.data.target import Extent
 from riskcut.engine.kernels import (
     MAGNITUDE,
     Axis,
@@ -492,3 +493,7 @@ def missing_rows(name: str, batch: Batch) -> Counts:
     """The job that counts the rows in which a column is empty."""
     is_empty = batch.column(name).is_null().cast(pl.Int32).to_numpy(writable=True)
     return count_cells(is_empty, 2, batch.target)[1:]
+
+
+def target_extent(name: str, batch: Batch) -> Extent:
+    return Extent.of(batch.column(name))

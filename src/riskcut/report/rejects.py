@@ -29,8 +29,8 @@ def rejects_section(card: Card, labels: list[str]) -> Section | None:
     if (inferred := card.fitted.inferred) is None:
         return None
     lead = (
-        f"The points are fitted to all applicants, of whom {inferred.share:.1%} were rejected. With "
-        f"{inferred.method} inference, {_METHODS[inferred.method]}. A reject's odds of a bad are "
+        f"The points are fitted to all applicants, of whom {inferred.share:.1%} were rejected. "
+        f"With {inferred.method} inference, {_METHODS[inferred.method]}. A reject's odds of a bad are "
         f"assumed to be {inferred.risk:g} times those of an accept with the same score. This adds "
         "an assumption and no information, so every other section counts the accepts alone."
     )
