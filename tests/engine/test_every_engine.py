@@ -1,5 +1,7 @@
 """Batches and Spark give what the whole table gives in memory."""
 
+from operator import attrgetter
+
 import polars as pl
 import polars_readstat
 import pytest
@@ -8,6 +10,7 @@ import riskcut as rc
 from tests.engine.internals import MemoryEngine, engine_for
 from tests.engine.loans import OPTIONS, assert_same, assert_same_bins, assert_same_screening, loans
 from tests.notes import sets_aside, setting_aside, warns
+from tests.scorecard.lending import applicants, losses
 
 # Empty, tiny and large.
 PARTS = [(0, 0), (0, 1), (1, 30), (30, 2900), (2900, 2900), (2900, 3000)]
@@ -155,3 +158,22 @@ def test_text_codes_and_dates_mean_the_same(whole, held):
     assert_same(bins.stability, expected.stability)
     assert (bins.notes, len(bins.notes)) == (expected.notes, 3)
     assert bins["use"].cuts
+
+
+def test_a_target_of_fractions(held):
+    data, options = losses(1500), {"columns": ["ltv", "security"], "weight": "w", "fit": "woe"}
+    expected, found = (rc.fit_scorecard(own, "lgd", **options) for own in (data, held(data)))
+    assert found.outcome == expected.outcome
+    for table in map(attrgetter, ("points", "coefficients", "validation.summary")):
+        assert_same(table(found), table(expected))
+
+
+def test_reject_inference(held):
+    accepts, rejects = applicants(2000)
+    options = {"columns": ["ltv", "security"], "weight": "w", "fit": "woe", "reject_risk": 2}
+    expected, found = (
+        rc.fit_scorecard(accepts, "bad", rejects=own, inference="parcelling", **options)
+        for own in (rejects, held(rejects))
+    )
+    for table in map(attrgetter, ("coefficients", "applicant_bins", "swaps")):
+        assert_same(table(found), table(expected))

@@ -30,9 +30,9 @@ def rejects_section(card: Card, labels: list[str]) -> Section | None:
         return None
     lead = (
         f"The points are fitted to all applicants, of whom {inferred.share:.1%} were rejected. "
-        f"With {inferred.method} inference, {_METHODS[inferred.method]}. A reject's odds of a bad are "
-        f"assumed to be {inferred.risk:g} times those of an accept with the same score. This adds "
-        "an assumption and no information, so every other section counts the accepts alone."
+        f"With {inferred.method} inference, {_METHODS[inferred.method]}. A reject's odds of a bad "
+        f"are assumed to be {inferred.risk:g} times those of an accept with the same score. This "
+        "adds an assumption and no information, so every other section counts the accepts alone."
     )
     charts = (
         Chart("Applicants by score", "band", "Share", _series("share", "bar", ACCEPTS, REJECTS)),
