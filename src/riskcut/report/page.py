@@ -32,14 +32,15 @@ from riskcut.report.preface import opened_with, preface_markup
 from riskcut.report.sections import CLUSTERS, summarise
 from riskcut.report.wording import renamed_chart
 from riskcut.scorecard.record import Record, bins_in
+from riskcut.summaries.lookup import OTHER_LEVELS
 
 _STYLES = ("page", "tables", "controls", "charts", "review", "print")
 # Each script comes after those that it imports.
 _DRAWING = ("format", "dom", "tables", "drawing", "axes", "charts", "panels", "paper")
 _SCRIPTS = (
     *_DRAWING,
-    *("data", "counts", "state", "settings", "history", "server", "edits", "choices"),
-    *("cuts", "levels", "editor", "bins", "maps", "clusters", "ranking"),
+    *("data", "counts", "state", "settings", "history", "server", "codes", "edits"),
+    *("choices", "cuts", "levels", "editor", "bins", "maps", "clusters", "ranking"),
     *("download", "workbench", "toolbar", "main"),
 )
 
@@ -114,6 +115,7 @@ def page_data(record: Record, origin: Origin, counted: Iterable[str]) -> dict[st
         "holdouts": list(binned.holdouts),
         "weighted": binned.outcome.weighted,
         "words": binned.outcome.wording.names,
+        "otherLevels": OTHER_LEVELS,
         "levelsInLabel": LEVELS_IN_LABEL,
         "binCharts": [_chart(chart) for chart in bin_charts],
         "membersChart": _chart(charts.MEMBERS),
