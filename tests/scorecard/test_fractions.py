@@ -65,13 +65,13 @@ def test_a_bin_has_the_mean_of_its_rows(data):
     assert table["count"].to_list() == table["len"].to_list()
 
 
-def test_a_narrow_target_is_judged_by_its_own_spread(data, card):
-    """The same losses, squeezed into 0.29 to 0.31, have IVs far below the usual bar."""
-    narrow = data.with_columns(lgd=0.29 + 0.02 * pl.col("lgd"))
+@pytest.mark.parametrize(("low", "width"), [(0.29, 0.02), (0, 0.001), (0.98, 0.02)])
+def test_a_narrow_target_is_judged_by_its_own_spread(data, card, low, width):
+    narrow = data.with_columns(lgd=low + width * pl.col("lgd"))
     squeezed = rc.fit_scorecard(narrow, "lgd", exclude="w", holdout="sample", period="month")
-    assert squeezed.screening.variables["iv"].max() < 0.001
+    assert squeezed.validation.somers_d == pytest.approx(card.validation.somers_d, abs=0.015)
     assert sorted(squeezed.variables) == sorted(card.variables) == sorted(NAMES)
-    assert squeezed.validation.r2 == pytest.approx(card.validation.r2, abs=0.01)
+    assert squeezed.validation.r2 == pytest.approx(card.validation.r2, abs=0.02)
 
 
 @pytest.mark.parametrize("precision", [1, 200])
@@ -170,8 +170,9 @@ def test_no_report_speaks_of_goods_and_bads(data, card, tmp_path):
         (pl.col("lgd") * 1.02, r"runs from 0 to 1.02, and is outside 0 to 1 in \d+ of .*clip"),
         (pl.col("lgd") - 0.01, "runs from -0.01 to 0.99"),
         (pl.col("lgd") * 100 + 0.5, "Divide percentages by 100"),
-        ((pl.col("lgd") * 100).cast(int), "must be from 0 to 1. Divide percentages by 100"),
+        ((pl.col("lgd") * 100).cast(int), "must be numbers from 0 to 1. Divide percentages by 100"),
         ((pl.col("lgd") * 2).round(), r"holds 3 classes: 0, 1, 2\..*indeterminate.$"),
+        (pl.col("lgd").cast(str).replace("0.5", "open"), "Empty the cells that hold 'open'"),
         (pl.lit(0.3), "is 0.3 in every row"),
     ],
 )

@@ -158,14 +158,14 @@ def test_what_rejects_lack_is_set_aside_and_said_once(given):
     assert len(caught) == 1
 
 
-def test_keep_overrules_that():
-    rejects = REJECTS.with_columns(income=None)
-    assert "income" in fit(rejects=rejects, keep="income", **NAMES).variables
+def test_keep_overrules_that_and_unseen_values_are_counted():
+    with warns(f"points for Unseen. Rows, by column: 'ltv' {REJECTS.height:,}"):
+        assert "ltv" in fit(rejects=REJECTS.with_columns(ltv=None), keep="ltv", **NAMES).variables
 
 
 def test_car_loans(shared):
     accepts, rejects = (shared / f"data/other/{name}.csv" for name in ("accepts", "rejects"))
-    with warns("The rejects lack 'loan_term', 'loan_amt',"):
+    with warns("The rejects lack 'loan_term', 'loan_amt',"), warns("points for Unseen"):
         card = fit(accepts, rejects, weight="weight", reject_share=0.3, inference="parcelling")
     assert "only" in card.screening.bins.set_aside["loan_term"]
     assert card.applicants["event_rate"][1] > 1.5 * card.applicants["event_rate"][0]
@@ -177,6 +177,7 @@ def test_car_loans(shared):
         ({"rejects": None}, "reject_risk needs the declined applications"),
         ({"rejects": REJECTS.clear()}, "In rejects: There are no rows"),
         ({"rejects": REJECTS["w", "month"]}, "In rejects: There is no column 'ltv'"),
+        ({"rejects": REJECTS.rename({"ltv": "LTV"})}, "Did you mean 'LTV'"),
         ({"rejects": "nowhere.csv"}, "In rejects: .*nowhere.csv"),
         ({"reject_share": 30}, "reject_share cannot be 30"),
         ({"accepts": ACCEPTS.with_columns(bad=pl.col("bad") / 2)}, "needs goods and bads"),

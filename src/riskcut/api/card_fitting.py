@@ -9,7 +9,7 @@ import numpy as np
 
 from riskcut.api.bins import bin_dataset
 from riskcut.api.fit_data import FitData, find_target
-from riskcut.api.rejects import Rejects, find_rejects
+from riskcut.api.rejects import Rejects, find_rejects, unseen_notes
 from riskcut.api.reviewing import require_goods_and_bads
 from riskcut.api.screening import bin_candidates, screen_binned
 from riskcut.api.stages import AFRESH, Stages
@@ -172,7 +172,10 @@ def _fit(
     notes += [] if options.refines else holdout_notes(binned, development, holdouts.values())
     notes += leak_notes([binned.variables[name] for name in model.names], options)
     notes += unused_notes(options, model.names)
-    notes += rejects.notes if rejects else ()
+    inferred = None
+    if rejects and fitted.inferring:
+        inferred = rejects.record(points, fitted.inferring)
+        notes += [*rejects.notes, *unseen_notes(inferred)]
     fit = CardFit(
         outcome=fit_data.outcome,
         options=options.given(),
@@ -186,7 +189,7 @@ def _fit(
         clashes=named_like_results(dataset.names),
         path=_ending_at_the_card(path, development, holdouts),
         hand_set=_hand_set(fit_data, fitted) if fitted.settings else None,
-        inferred=rejects.record(points, fitted.inferring) if rejects and fitted.inferring else None,
+        inferred=inferred,
     )
     return Card(points, fit)
 

@@ -258,7 +258,7 @@ def find_outcome(
     target, weight = str(unlabelled.target), unlabelled.weight
     is_named = options.event is not None or options.non_event is not None
     if binary and not is_named and (extent := find_fractions(engine, target)):
-        return _fractional_outcome(engine, unlabelled.of_fractions(extent.middle), extent)
+        return _fractional_outcome(engine, unlabelled.of_fractions(extent), extent)
     rows = column_values(engine, target, "target")
     if not any(rows.values()):
         raise RiskcutError("The data has no rows.")

@@ -148,6 +148,9 @@ def find_rejects(
         dataset = options.rejects
         dataset = for_refitting(dataset, binned, options) if binned.derived else dataset
         dataset.require(options.keep, "named in keep")
+        spelt = {name.strip().casefold() for name in dataset.names}
+        alike = [v.name for v in variables if v.name.strip().casefold() in spelt]
+        dataset.require(alike, "as the accepts spell it")
         held = [variable for variable in variables if variable.name in dataset.names]
         if not held:
             dataset.require([variable.name for variable in variables], "the card's candidates")
@@ -220,6 +223,18 @@ def _lacking(
         return f"known for {accepts:.0%} of the accepts, but only {rejects:.0%} of the rejects"
 
     return {variable.name: reason for variable in variables if (reason := why(variable))}
+
+
+def unseen_notes(inferred: Inferred) -> Iterator[Note]:
+    """Point out the card's variables in which rejects have values that no accept had."""
+    rows = {name: int(own.rows[-1].sum()) for name, own in inferred.rejects.bins.items()}
+    if counts := [f"{name!r} {n:,}" for name, n in rows.items() if n]:
+        yield Note(
+            "Unseen in rejects",
+            None,
+            "Some rejects have a level or a missing value that no accept had, and get the points "
+            f"for Unseen. Rows, by column: {', '.join(counts)}.",
+        )
 
 
 def _lacking_notes(names: Sequence[str]) -> Iterator[Note]:

@@ -45,7 +45,7 @@ def open_sample(
     if sample.target is None:
         return engine, sample
     if extent := _fractions(card, engine, sample.target, options):
-        return engine, sample.of_fractions(extent.middle)
+        return engine, sample.of_fractions(extent)
     return engine, replace(sample, classes=_classes(card, engine, sample.target, options))
 
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from riskcut.data.columns import as_floats, as_levels, code_levels, unnamed
 from riskcut.data.meaning import why_unusable
-from riskcut.data.target import Target, target_numbers
+from riskcut.data.target import Extent, Target, target_numbers
 from riskcut.errors import RiskcutError, listing
 from riskcut.summaries.arrays import Codes, Flags, Floats
 from riskcut.summaries.lookup import MISSING_LABEL, Level, spell, spelling_key
@@ -99,8 +99,8 @@ class Sample:
     """The rows that count. A row that is out of time is in neither side of the split."""
     unlabelled: bool = False
     """Count the rows with no class too, as a class after the others."""
-    middle: float | None = None
-    """For a target of fractions, the value above which a row is in the second class."""
+    extent: Extent | None = None
+    """For a target of fractions, what they come to. Rows above its middle are the second class."""
 
     @property
     def columns(self) -> list[str]:
@@ -108,8 +108,8 @@ class Sample:
         period = self.later.column if self.later else None
         return [name for name in (self.target, self.weight, marker, period) if name is not None]
 
-    def of_fractions(self, middle: float) -> Self:
-        return replace(self, classes=((), ()), middle=middle)
+    def of_fractions(self, extent: Extent) -> Self:
+        return replace(self, classes=((), ()), extent=extent)
 
     @property
     def n_classes(self) -> int:
@@ -139,7 +139,8 @@ class Batch:
         if sample.weight is not None:
             weights = _weights(frame.get_column(sample.weight), kept, first_row)
             kept &= weights > 0
-        target = Target(classes, sample.n_classes, weights, fractions)
+        span = (sample.extent.low, sample.extent.high) if sample.extent else (0.0, 1.0)
+        target = Target(classes, sample.n_classes, weights, fractions, span)
         return cls(frame, None, target) if kept.all() else cls(frame, pl.Series(kept), target[kept])
 
     def __len__(self) -> int:
@@ -172,9 +173,9 @@ def _outcomes(frame: pl.DataFrame, sample: Sample) -> tuple[Codes, Floats | None
         frame.get_column(sample.target),
         sample.n_classes - 1 if sample.unlabelled else -1,
     )
-    if sample.middle is not None:
+    if sample.extent is not None:
         values = target_numbers(column)
-        classes, unknown = (values > sample.middle).astype(np.int32), np.isnan(values)
+        classes, unknown = (values > sample.extent.middle).astype(np.int32), np.isnan(values)
         fractions = values.clip(0, 1)
         classes[unknown], fractions[unknown] = none, 0
         return classes, fractions

@@ -50,17 +50,28 @@ class Target:
     """None if all rows count alike."""
     fractions: Floats | None = None
     """Each row's share of the event, from 0 to 1; None if every row is wholly of its class."""
+    span: tuple[float, float] = (0.0, 1.0)
+    """The lowest and the highest fraction in the whole table."""
 
     def __len__(self) -> int:
         return len(self.classes)
 
     def __getitem__(self, rows: slice | Flags) -> Self:
-        chosen = (None if own is None else own[rows] for own in (self.weights, self.fractions))
-        return type(self)(self.classes[rows], self.n_classes, *chosen)
+        weights, fractions = (
+            None if own is None else own[rows] for own in (self.weights, self.fractions)
+        )
+        return type(self)(self.classes[rows], self.n_classes, weights, fractions, self.span)
 
     @property
     def event_shares(self) -> Floats:
         return self.classes.astype(np.float64) if self.fractions is None else self.fractions
+
+    @property
+    def hundredths(self) -> Floats:
+        """Each row's share of the event, to the nearest hundredth of the way along `span`."""
+        low, high = self.span if self.span[0] < self.span[1] else (0, 1)
+        places: Floats = ((self.event_shares - low) / (high - low)).clip(0, 1)
+        return (100 * places).round()
 
     @cached_property
     def parts(self) -> tuple[Floats, Floats]:
@@ -258,15 +269,21 @@ def find_good_and_bad(
             raise RiskcutError(f"{held}. Say which is the bad outcome with event= (--event).")
         rest -= bad
     if not (bad and good) and len(rest) != 1:
-        are_amounts = len(classes) > _FEW_STATUSES and not any(isinstance(k, str) for k in classes)
         raise RiskcutError(
             f"The target {target!r} holds {len(classes):,} classes: {listing(_names(classes))}. "
             "Name the bad ones in event= (--event) and the good ones in non_event= (--non-event). "
-            "Rows with any other value are then left out, as indeterminate."
-            + f" If these are amounts, they must be from 0 to 1. {TO_FRACTIONS}"
-            * are_amounts
+            "Rows with any other value are then left out, as indeterminate." + _if_amounts(classes)
         )
     return _sorted_into(classes, good or rest, bad or rest)
+
+
+def _if_amounts(classes: dict[Level, tuple[Level, ...]]) -> str:
+    """The remedy where a target has so many numbers that they may not be classes at all."""
+    words = [spellings[0] for key, spellings in classes.items() if isinstance(key, str)]
+    if len(classes) - len(words) <= _FEW_STATUSES:
+        return ""
+    remedy = f"Empty the cells that hold {listing(words, 3)}." if words else TO_FRACTIONS
+    return f" If these are amounts, they must be numbers from 0 to 1. {remedy}"
 
 
 def classes_as_fitted(

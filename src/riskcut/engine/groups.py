@@ -187,7 +187,7 @@ def _spreads(scores: Floats, groups: Groups, target: Target) -> list[Spread | No
     rows = {
         "group": groups.codes,
         "score": scores,
-        "hundredths": np.rint(100 * target.fractions),
+        "hundredths": target.hundredths,
         "weight": non_events + events,
         "mixed": non_events * target.fractions,
         "mixed_squares": non_events * events,

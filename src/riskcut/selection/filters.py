@@ -97,7 +97,10 @@ def why_leak(variable: BinnedVariable, leak_share: float) -> str | None:
     splits = np.stack((parts, np.maximum(table.class_weights - parts, 0)), axis=1)
     bins = variable.counts.weights
     explained = partial(_explained, dispersion=table.dispersion)
-    proven = max(explained(splits + allowance), explained(bins + 2 * allowance / len(bins)))
+    # To fractions, which may lie far from both ends, as many rows are added at their mean.
+    at_mean = 2 * _ALLOWANCE * table.class_weights / table.effective_rows
+    added = at_mean if table.dispersion < 1 else allowance
+    proven = max(explained(splits + added), explained(bins + 2 * added / len(bins)))
     if proven > leak_share + TIE:
         share = max(explained(splits), explained(bins))
         return f"{LEAK}: alone it explains {share:.0%} of the target"

@@ -24,7 +24,7 @@ class Spread:
 
     scores: Floats
     hundredths: Floats
-    """The outcome, to the nearest hundredth."""
+    """The outcome, to the nearest hundredth of the target's range."""
     weights: Floats
     mixed: Floats
     mixed_squares: Floats
