@@ -96,7 +96,8 @@ class Comparison:
         rows = [("new", *key, now[key]) for key in self._new_findings()]
         rows += [("gone", *key, text) for key, text in before.items() if key not in now]
         schema = dict.fromkeys(("status", "topic", "variable", "finding"), pl.String)
-        return Table("Findings that changed", pl.DataFrame(rows, schema, orient="row"))
+        frame = pl.DataFrame(rows, schema, orient="row")
+        return Table("Findings that changed", self.now.card.fitted.outcome.wording.table(frame))
 
     def _points(self) -> Table:
         rows = []

@@ -149,6 +149,6 @@ class Editing:
 
     def _options(self, text: str) -> tuple[str, ScorecardOptions, ReadingOptions]:
         values = self.file.values(text)
-        given = {"config": self.file.path, "logs": self._tables or None}
+        given = {"config": self.file.path, **self._tables}
         options, reading = gather(ScorecardOptions, given, values)
         return named_target(values.get("target"), {}), options, reading

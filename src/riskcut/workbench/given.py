@@ -14,22 +14,32 @@ from riskcut.workbench.settings_file import Change, SettingsFile, with_reasons
 def with_options(
     file: SettingsFile, text: str, given: Mapping[str, Any]
 ) -> tuple[str, dict[str, Any]]:
-    """The text with these options in it, and the logs that are tables, which no file can name."""
+    """The text with these options in it, and those that hold tables, which no file can name."""
     values, given = file.values(text), {k: v for k, v in given.items() if v is not None}
     changes: list[Change] = []
     if (target := given.pop("target", None)) is not None and target != values.get("target"):
         changes.append((["target"], toml_value(str(target))))
     options, reading = gather(ScorecardOptions, given | {"config": file.path}, values)
     checked = options.given() | reading.model_dump(mode="json", exclude_unset=True)
+    tables: dict[str, Any] = {}
+    if (rejects := given.pop("rejects", None)) is not None:
+        given["inference"] = options.inference
+        if isinstance(rejects, str | os.PathLike):
+            changes.append((["rejects"], _path_from(file, rejects)))
+        else:
+            tables["rejects"] = rejects
+            changes += [(["rejects"], None)] * ("rejects" in values)
     changes += _changes(given, checked, values)
-    tables = {}
     for name in given.get("logs", ()):
         if isinstance(data := options.logs[name].data, str | os.PathLike):
-            path = os.path.relpath(Path(data).expanduser(), file.path.parent)
-            changes.append((["logs", name, "data"], toml_value(Path(path).as_posix())))
+            changes.append((["logs", name, "data"], _path_from(file, data)))
         else:
-            tables[name] = {"data": data}
+            tables.setdefault("logs", {})[name] = {"data": data}
     return file.changed(text, changes), tables
+
+
+def _path_from(file: SettingsFile, path: str | os.PathLike[str]) -> str:
+    return toml_value(Path(os.path.relpath(Path(path).expanduser(), file.path.parent)).as_posix())
 
 
 def _changes(

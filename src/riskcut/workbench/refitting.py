@@ -11,6 +11,7 @@ import polars as pl
 from riskcut.api.bins import given_words
 from riskcut.api.card_fitting import fit_card
 from riskcut.api.fit_data import FitData, for_fitting, nothing_usable, special_words
+from riskcut.api.rejects import inputs_with_rejects, with_opened_rejects
 from riskcut.api.rows import woe_codings
 from riskcut.api.scorecard import Scorecard
 from riskcut.api.stages import Stages
@@ -47,15 +48,18 @@ class Refitter:
         else:
             dataset = for_fitting(open_dataset(self._data, reading), target, options)
             stages = _Remembered(common)
+        options = with_opened_rejects(options, dataset)
         card = fit_card(dataset, target, options, stages)
         self._opened = dataset, stages
-        return Scorecard(card, dataset.inputs, origin_of(dataset, reading))
+        return Scorecard(card, inputs_with_rejects(dataset, options), origin_of(dataset, reading))
 
 
 def without_reasons(options: ScorecardOptions) -> str:
     """All that the points depend on, as text that can be compared."""
     given = options.given()
     given.update(keep=list(options.keep), drop=list(options.drop))
+    if isinstance(rejects := options.rejects, Dataset | str | Path):
+        given["rejects"] = rejects.paths if isinstance(rejects, Dataset) else rejects
     overrides = given.pop("overrides", {})
     for override in overrides.values():
         override.pop("reason", None)

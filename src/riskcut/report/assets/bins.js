@@ -3,7 +3,7 @@
 import { chartOf } from "./charts.js";
 import { DONE, chooserOf } from "./choices.js";
 import { binRows, ordinaryCount } from "./counts.js";
-import { data } from "./data.js";
+import { data, worded } from "./data.js";
 import { breakable, html, oneClick, refill } from "./dom.js";
 import { drawInView, drawNow, drawUpTo, redraw } from "./drawing.js";
 import { editorOf } from "./editor.js";
@@ -215,8 +215,8 @@ function binColumns(variable, bins, rows) {
   const ofHoldout = (over) =>
     [
       ["Count", "count", "count"],
-      ["Bads", "events", "count"],
-      ["Bad rate", "event_rate", "percent"],
+      [worded("Bads"), "events", "count"],
+      [worded("Bad rate"), "event_rate", "percent"],
       ["WOE", "woe", "four"],
     ].map(([name, key, style]) => ({ ...numbers(name, `${key}|${over}`, style, "held"), over }));
   return [
@@ -226,8 +226,8 @@ function binColumns(variable, bins, rows) {
     data.weighted && numbers("Rows", "rows", "count"),
     numbers("Count", "count", "count"),
     numbers("Share", "share", "percent"),
-    numbers("Bads", "events", "count"),
-    numbers("Bad rate", "event_rate", "percent"),
+    numbers(worded("Bads"), "events", "count"),
+    numbers(worded("Bad rate"), "event_rate", "percent"),
     numbers("WOE", "woe", "four"),
     numbers("IV", "iv", "four"),
     rows.some((row) => row.flag) && { name: "Note", kind: "flag", cell: (row) => row.flag },

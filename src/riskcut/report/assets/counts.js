@@ -1,6 +1,6 @@
 // Adds a variable's cells up into bins. WOE and IV follow summaries/measures.py.
 
-import { data } from "./data.js";
+import { data, worded } from "./data.js";
 import { exactly, shown, sum, upTo } from "./format.js";
 
 /** The goods and bads of a cell or a bin. */
@@ -82,12 +82,13 @@ function measured(sample, binOfCell, nBins, fullRows) {
   );
   const [allRows, [allGoods, allBads]] = [classTotals(rows), classTotals(weights)];
   return weights.map(([goods, bads], at) => {
-    const [size, count] = [sum(rows[at]), goods + bads];
+    const size = sum(rows[at]);
+    const count = data.weighted ? goods + bads : size; // fractions add up only nearly
     const factor = size < fullRows(at) ? size / fullRows(at) : 1;
     const woe = factor * woeOf(goods / allGoods, bads / allBads, allRows);
     const causes = [
-      !bads && "no bads",
-      !goods && "no goods",
+      !bads && worded("no bads"),
+      !goods && worded("no goods"),
       factor < 1 && `few rows: WOE × ${size}/${fullRows(at)}`,
     ];
     return {

@@ -2,7 +2,7 @@
 
 import { labelAt, rule, scaleOf, ticksFor, upright, widthOf } from "./axes.js";
 import { edgeAt, pairAt } from "./counts.js";
-import { data } from "./data.js";
+import { data, worded } from "./data.js";
 import { html, oneClick, svg } from "./dom.js";
 import { room } from "./drawing.js";
 import { addCut, hasCut, mergeWithNext, moveCut, nudgeCut } from "./edits.js";
@@ -54,7 +54,7 @@ export function cutEditor(variable, rows) {
       {},
       ticks.map(({ value, label }) => labelAt(left - 7, y(value) + 4, "end", label)),
     ),
-    upright(11, (top + bottom) / 2, "Bad rate"),
+    upright(11, (top + bottom) / 2, worded("Bad rate")),
     ranges,
     handlesOf(variable, cuts, places, width),
   );

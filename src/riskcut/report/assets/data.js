@@ -3,6 +3,9 @@
 export const data = {};
 const variablesById = new Map();
 
+/** A heading or a note, in the words that suit the target. */
+export const worded = (name) => data.words[name] ?? name;
+
 export const variableOf = (id) => variablesById.get(id);
 
 /** A variable stays the same object, and keeps its cells unless new ones come. */

@@ -1,7 +1,7 @@
 // The editor of a categorical variable: its levels, each with the group that it goes to.
 
 import { ordinaryCount, pairAt, plainLabels } from "./counts.js";
-import { data } from "./data.js";
+import { data, worded } from "./data.js";
 import { html, listOf, searchBox } from "./dom.js";
 import { moveLevels } from "./edits.js";
 import { briefly, plural, shown } from "./format.js";
@@ -68,7 +68,8 @@ function levelsMatching(variable, words) {
   return variable.levels
     .map((level, cell) => {
       const [goods, bads] = pairAt(variable.samples[0].weights, cell);
-      return { level, cell, bads, count: goods + bads, rate: bads / (goods + bads) };
+      const count = data.weighted ? goods + bads : Math.round(goods + bads);
+      return { level, cell, bads, count, rate: bads / (goods + bads) };
     })
     .filter((row) => pattern.test(row.level));
 }
@@ -89,9 +90,9 @@ function levelTable(variable, matching, groups) {
   const columns = [
     { name: "Level", kind: "level", cell: (row) => row.level },
     { name: "Group", cell: chooser },
-    { name: "Bad rate", kind: "number metered", cell: rate },
+    { name: worded("Bad rate"), kind: "number metered", cell: rate },
     numbers("Count", "count", "count"),
-    numbers("Bads", "bads", "count"),
+    numbers(worded("Bads"), "bads", "count"),
   ];
   return tableOf(columns, rows);
 }

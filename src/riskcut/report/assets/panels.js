@@ -48,10 +48,11 @@ function finderOf(columns, rows) {
         approval_rate: 0,
         events_declined: 1,
         non_events_declined: 1,
+        sum_declined: 1,
       };
       return { ...(own.find((row) => row.cutoff >= cutoff) ?? nobody), cutoff };
     };
-    const ofCutoff = columns.filter(({ key }) => !["events", "non_events"].includes(key));
+    const ofCutoff = columns.filter(({ key }) => !["events", "non_events", "sum"].includes(key));
     fill(answer, Number.isFinite(cutoff) && tableOf(ofCutoff, samples.map(at)));
   };
   const box = (label, by) => {
