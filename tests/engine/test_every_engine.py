@@ -160,7 +160,15 @@ def test_text_codes_and_dates_mean_the_same(whole, held):
     assert bins["use"].cuts
 
 
-def test_a_target_of_fractions(held):
+def test_fractions_are_binned_and_validated(held):
+    whole = losses(1500)
+    data, card = held(whole), rc.fit_scorecard(whole, "lgd", columns="security", weight="w")
+    assert_same_bins(*(rc.fit_bins(own, "lgd", columns="security") for own in (data, whole)))
+    assert_same(card.validate(data).summary, card.validate(whole).summary)
+
+
+@pytest.mark.parametrize("held", ["folder", "csv"], indirect=True)
+def test_a_card_for_fractions(held):
     data, options = losses(1500), {"columns": ["ltv", "security"], "weight": "w", "fit": "woe"}
     expected, found = (rc.fit_scorecard(own, "lgd", **options) for own in (data, held(data)))
     assert found.outcome == expected.outcome

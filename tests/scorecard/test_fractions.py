@@ -57,6 +57,12 @@ def test_goods_and_bads_give_the_same_card_as_fractions(fit):
     assert other.validation.somers_d == pytest.approx(one.validation.gini)
 
 
+def test_a_fit_is_repeated_to_the_last_digit():
+    table = losses(60_000)
+    first, *others = (rc.fit_scorecard(table, "lgd", columns="ltv", fit="woe") for _ in range(3))
+    assert others == [first, first]
+
+
 def test_a_bin_has_the_mean_of_its_rows(data):
     bins = rc.fit_bins(data, "lgd", columns="ltv")
     expected = bins.transform(data, "bin").group_by(bin="ltv").agg(pl.mean("lgd"), pl.len())

@@ -166,9 +166,9 @@ def sums_by(keys: Mapping[str, Floats | Codes], target: Target, **to_add: Floats
         return rows.with_columns(**whole).group_by(by).agg(pl.col(*whole).sum(), rows=pl.len())
     y, own = pl.col("share"), pl.col("class")
     shares = (1 - y) * (own <= EVENT), y, (own > EVENT).cast(pl.Float64)  # last, no outcome
-    lazy = rows.with_columns(share=target.fractions).lazy()
+    rows = rows.with_columns(share=target.fractions)
     sides = (
-        lazy.select(
+        rows.select(
             *keys,
             pl.lit(side, pl.Int32).alias("class"),
             **sums(share),
@@ -177,7 +177,12 @@ def sums_by(keys: Mapping[str, Floats | Codes], target: Target, **to_add: Floats
         )
         for side, share in enumerate(shares[: target.n_classes])
     )
-    return pl.concat([side.group_by(by).sum() for side in sides]).collect()
+    return pl.concat([_summed(side, by) for side in sides])
+
+
+def _summed(rows: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
+    """Each group is added up in the order of its rows, so that no thread moves the last digit."""
+    return rows.group_by(by, maintain_order=True).sum()
 
 
 def _spreads(scores: Floats, groups: Groups, target: Target) -> list[Spread | None]:
@@ -193,7 +198,7 @@ def _spreads(scores: Floats, groups: Groups, target: Target) -> list[Spread | No
         "mixed_squares": non_events * events,
     }
     known = pl.DataFrame(rows).filter(pl.Series(target.classes <= EVENT))
-    sums = known.group_by("group", "score", "hundredths").sum().sort("group")
+    sums = _summed(known, ["group", "score", "hundredths"]).sort("group")
     starts = sums["group"].to_numpy().searchsorted(np.arange(len(groups.labels) + 1))
     columns = sums.drop("group").to_numpy().T
     return [Spread.of(*columns[:, start:end]) for start, end in pairwise(starts)]
