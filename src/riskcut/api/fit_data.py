@@ -3,11 +3,14 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from riskcut.api.holdouts import find_later, find_split, hold_out, periods_of, undated_notes
+from riskcut.data.columns import is_text
 from riskcut.data.datasets import Dataset, SparkDataset, Stream
 from riskcut.data.samples import (
     DEVELOPMENT,
@@ -19,6 +22,7 @@ from riskcut.data.samples import (
 )
 from riskcut.data.spelling import Conversion
 from riskcut.data.target import (
+    Extent,
     Outcome,
     class_name,
     find_classes,
@@ -27,7 +31,7 @@ from riskcut.data.target import (
     statuses_of,
 )
 from riskcut.data.text import UNKNOWN, Expected, Known
-from riskcut.engine.counting import Totals, column_values, count_tables
+from riskcut.engine.counting import Totals, column_values, count_tables, target_extent
 from riskcut.engine.groups import GroupJob
 from riskcut.engine.local import Engine, MemoryEngine, StreamingEngine
 from riskcut.engine.spark import spark_engine
@@ -118,7 +122,8 @@ class FitData:
                 elif isinstance(table, str):
                     set_aside[name] = table
                 else:
-                    yield table
+                    spread = self.totals.dispersion
+                    yield replace(table, dispersion=spread) if self.outcome.fractional else table
                 advance(1)
         if len(set_aside) == len(self.candidates):
             raise nothing_usable(set_aside)
@@ -251,6 +256,9 @@ def find_outcome(
 ) -> tuple[Sample, Outcome, Totals]:
     """Find the target's classes. Return the sample with them, its description, and its totals."""
     target, weight = str(unlabelled.target), unlabelled.weight
+    is_named = options.event is not None or options.non_event is not None
+    if binary and not is_named and (extent := find_fractions(engine, target)):
+        return _fractional_outcome(engine, unlabelled.of_fractions(extent), extent)
     rows = column_values(engine, target, "target")
     if not any(rows.values()):
         raise RiskcutError("The data has no rows.")
@@ -265,8 +273,8 @@ def find_outcome(
     totals = Totals.unweighted(labelled)
     if weight is not None:
         totals = engine.summarise(sample, [], Totals.of)
-    if not totals.evidence_squares.all():
-        weightless = class_name(classes[totals.evidence_squares.argmin()])
+    if not totals.squares.all():
+        weightless = class_name(classes[totals.squares.argmin()])
         raise RiskcutError(
             f"The weight {weight!r} is 0 for the whole class {weightless!r} of {target!r}."
         )
@@ -279,5 +287,38 @@ def find_outcome(
         weightless=int(labelled.sum() - totals.rows.sum()),
         non_event=statuses_of(classes[NON_EVENT], options.non_event) if binary else None,
         indeterminate=indeterminate,
+    )
+    return sample, outcome, totals
+
+
+def find_fractions(engine: Engine, target: str, is_expected: bool = False) -> Extent | None:
+    """Measure a target of fractions. Whole numbers and words are classes, unless `is_expected`."""
+    dtype, found = engine.schema[target], Extent(has_words=True)
+    may_be = dtype.is_float() or dtype.is_decimal() or is_text(dtype)
+    if may_be or (is_expected and (dtype.is_integer() or dtype in (pl.Boolean, pl.Null))):
+        found = engine.summarise(Sample(), [target], partial(target_extent, target))
+    if not is_expected and (found.has_words or not found.broken):
+        return None
+    found.require_fractions(target)
+    return found
+
+
+def _fractional_outcome(
+    engine: Engine, sample: Sample, extent: Extent
+) -> tuple[Sample, Outcome, Totals]:
+    target, totals = str(sample.target), engine.summarise(sample, [], Totals.of)
+    if not totals.rows.all():
+        cause = f"is {extent.low:.6g} in every row"
+        if sample.weight is not None and extent.low < extent.high:
+            cause = f"hardly varies among the rows whose weight {sample.weight!r} is above 0"
+        raise RiskcutError(f"The target {target!r} {cause}, so there is nothing to predict.")
+    outcome = Outcome(
+        target,
+        None,
+        tuple(totals.rows.tolist()),
+        unlabelled=extent.rows - extent.known,
+        weight=sample.weight,
+        weightless=extent.known - int(totals.rows.sum()),
+        mean=round(totals.event_rate, 10),
     )
     return sample, outcome, totals

@@ -1,7 +1,7 @@
 """Which rows count: development or holdout, a batch at a time, and by period."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Self
 
@@ -10,7 +10,7 @@ import polars as pl
 
 from riskcut.data.columns import as_floats, as_levels, code_levels, unnamed
 from riskcut.data.meaning import why_unusable
-from riskcut.data.target import Target
+from riskcut.data.target import Extent, Target, target_numbers
 from riskcut.errors import RiskcutError, listing
 from riskcut.summaries.arrays import Codes, Flags, Floats
 from riskcut.summaries.lookup import MISSING_LABEL, Level, spell, spelling_key
@@ -99,12 +99,17 @@ class Sample:
     """The rows that count. A row that is out of time is in neither side of the split."""
     unlabelled: bool = False
     """Count the rows with no class too, as a class after the others."""
+    extent: Extent | None = None
+    """For a target of fractions, what they come to. Rows above its middle are the second class."""
 
     @property
     def columns(self) -> list[str]:
         marker = self.split.column if isinstance(self.split, MarkedSplit) else None
         period = self.later.column if self.later else None
         return [name for name in (self.target, self.weight, marker, period) if name is not None]
+
+    def of_fractions(self, extent: Extent) -> Self:
+        return replace(self, classes=((), ()), extent=extent)
 
     @property
     def n_classes(self) -> int:
@@ -124,7 +129,7 @@ class Batch:
     @classmethod
     def of(cls, frame: pl.DataFrame, sample: Sample, first_row: int | None = 0) -> Self:
         """Find the sample in a frame. `first_row` is its place in the table, if rows have one."""
-        classes = _classes(frame, sample)
+        classes, fractions = _outcomes(frame, sample)
         kept = classes >= 0
         if sample.later is not None:
             kept &= sample.later.held_out(frame) == (sample.part == OUT_OF_TIME)
@@ -134,7 +139,8 @@ class Batch:
         if sample.weight is not None:
             weights = _weights(frame.get_column(sample.weight), kept, first_row)
             kept &= weights > 0
-        target = Target(classes, sample.n_classes, weights)
+        span = (sample.extent.low, sample.extent.high) if sample.extent else (0.0, 1.0)
+        target = Target(classes, sample.n_classes, weights, fractions, span)
         return cls(frame, None, target) if kept.all() else cls(frame, pl.Series(kept), target[kept])
 
     def __len__(self) -> int:
@@ -159,16 +165,24 @@ class Batch:
             done = part.stop
 
 
-def _classes(frame: pl.DataFrame, sample: Sample) -> Codes:
+def _outcomes(frame: pl.DataFrame, sample: Sample) -> tuple[Codes, Floats | None]:
+    """Each row's class, or -1 if it is left out; and its fraction, if the target has those."""
     if sample.target is None:
-        return np.full(frame.height, sample.n_classes - 1, np.int32)
+        return np.full(frame.height, sample.n_classes - 1, np.int32), None
+    column, none = (
+        frame.get_column(sample.target),
+        sample.n_classes - 1 if sample.unlabelled else -1,
+    )
+    if sample.extent is not None:
+        values = target_numbers(column)
+        classes, unknown = (values > sample.extent.middle).astype(np.int32), np.isnan(values)
+        fractions = values.clip(0, 1)
+        classes[unknown], fractions[unknown] = none, 0
+        return classes, fractions
     codes: dict[Level | None, int] = {
         v: code for code, values in enumerate(sample.classes) for v in values
     }
-    none = sample.n_classes - 1 if sample.unlabelled else -1
-    return code_levels(
-        as_levels(frame.get_column(sample.target)), lambda level: codes.get(level, none)
-    )
+    return code_levels(as_levels(column), lambda level: codes.get(level, none)), None
 
 
 def _held_out(frame: pl.DataFrame, split: Split, first_row: int | None) -> Flags:

@@ -13,6 +13,7 @@ from riskcut.data.target import Outcome
 from riskcut.errors import Note, RiskcutError
 from riskcut.options.screening import ScreeningOptions
 from riskcut.scorecard.hand_set import HandSet
+from riskcut.scorecard.inference import Inferred
 from riskcut.scorecard.path import Path
 from riskcut.scorecard.regression import Estimate, Regression, p_value
 from riskcut.selection.filters import screening_notes
@@ -25,6 +26,7 @@ from riskcut.summaries.measures import shares, woe_and_iv
 from riskcut.summaries.points import Points, VariablePoints
 from riskcut.summaries.scores import SampleCounts
 from riskcut.summaries.tables import by_group, count_columns, with_labels
+from riskcut.summaries.wording import Wording
 
 BASE_LABEL = "(base points)"
 
@@ -74,6 +76,7 @@ class CardFit:
     path: Path | None = None
     """None in a card that was saved in version 1 of the format."""
     hand_set: HandSet | None = None
+    inferred: Inferred | None = None
 
     @property
     def screened(self) -> Screened | None:
@@ -83,6 +86,10 @@ class CardFit:
     def binned(self) -> BinnedTable:
         """The bins that the fit began with. `Card.binned` has those that it ended with."""
         return bins_in(self.source)
+
+    @property
+    def is_on_woe(self) -> bool:
+        return self.options.get("fit") == "woe"
 
     @property
     def population_bad_rate(self) -> float | None:
@@ -203,7 +210,7 @@ def points_table(card: Card) -> pl.DataFrame:
 
 def _figures(card: Card, name: str) -> dict[str, Any]:
     counts = card.developed.development.bins[name]
-    figures = count_columns(counts, card.developed.outcome.weighted)
+    figures = count_columns(counts, card.developed.outcome.by_weight)
     if card.population_bad_rate is not None:
         factors = class_factors(counts.weights.sum(axis=0), card.population_bad_rate)
         in_population = count_columns(Counts(counts.rows, counts.weights * factors), True)
@@ -212,13 +219,16 @@ def _figures(card: Card, name: str) -> dict[str, Any]:
 
 
 def coefficients_table(card: Card) -> pl.DataFrame:
-    model = card.fitted.model
-    z = model.coefficients / model.std_errors
+    model, inferred = card.fitted.model, card.fitted.inferred
+    # Inferred outcomes may move a coefficient, but they are no evidence for it.
+    tested = inferred.accepts_coefficients if inferred else model.coefficients
+    z = tested / model.std_errors
     spans = (max(units[:-1]) - min(units[:-1]) for units in card.points.units)
     ranges = [span / card.points.per_point if card.points.decimals else span for span in spans]
     columns = {
         "variable": ["(intercept)", *model.names],
         "coefficient": model.coefficients,
+        **({"accepts_coefficient": tested} if inferred and card.fitted.is_on_woe else {}),
         "std_error": model.std_errors,
         "z": z,
         "p_value": list(map(p_value, z)),
@@ -306,6 +316,11 @@ def bins_in(record: Record) -> BinnedTable:
 
 def outcome_in(record: Record) -> Outcome:
     return record.developed.outcome if isinstance(record, Card) else bins_in(record).outcome
+
+
+def wording_in(record: Record) -> Wording:
+    is_unmeasured = isinstance(record, Card) and record.measured is None
+    return Wording() if is_unmeasured else outcome_in(record).wording
 
 
 def notes_in(record: Record) -> list[Note]:

@@ -26,12 +26,14 @@ class Limit(NamedTuple):
     why_beyond: str
 
     @classmethod
-    def of(cls, options: ScorecardOptions, n_candidates: int, supported: int | None) -> Self:
-        """`supported` is the number that the bads suffice for, if that is to limit them."""
+    def of(
+        cls, options: ScorecardOptions, n_candidates: int, supported: int | None, of: str
+    ) -> Self:
+        """`supported` is the number that the bads, or the rows, suffice for, if that is a limit."""
         usual = min(supported, _MOST_VARIABLES) if supported else n_candidates
         most, name = options.max_variables or max(usual, len(options.keep)), "max_variables"
         if not options.max_variables:
-            name = f"the default {name}" + " for so few bads" * (most < _MOST_VARIABLES)
+            name = f"the default {name}" + f" for so few {of}" * (most < _MOST_VARIABLES)
         return cls(most, f"beyond {name} ({most}): it added least")
 
 

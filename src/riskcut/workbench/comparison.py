@@ -10,8 +10,9 @@ import polars as pl
 
 from riskcut.report.content import Section, Table, short_labels, shown
 from riskcut.report.findings import findings_table
+from riskcut.scorecard.discrimination import discrimination
 from riskcut.scorecard.record import Card, screening_options
-from riskcut.scorecard.validation import discrimination, validation_of
+from riskcut.scorecard.validation import validation_of
 from riskcut.selection.filters import why_unsafe
 from riskcut.summaries.lookup import UNSEEN_LABEL
 
@@ -95,7 +96,8 @@ class Comparison:
         rows = [("new", *key, now[key]) for key in self._new_findings()]
         rows += [("gone", *key, text) for key, text in before.items() if key not in now]
         schema = dict.fromkeys(("status", "topic", "variable", "finding"), pl.String)
-        return Table("Findings that changed", pl.DataFrame(rows, schema, orient="row"))
+        frame = pl.DataFrame(rows, schema, orient="row")
+        return Table("Findings that changed", self.now.card.fitted.outcome.wording.table(frame))
 
     def _points(self) -> Table:
         rows = []
