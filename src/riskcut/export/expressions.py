@@ -1,6 +1,6 @@
 """SQL for a look-up, a score and its reasons, and the SELECT that holds them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from riskcut.errors import listing, warn
@@ -154,32 +154,52 @@ def _sum(terms: Sequence[str]) -> str:
     return "(" + "\n  + ".join(terms) + ")"
 
 
-def write_sql(request: Request, dialect: Dialect, table: str) -> str:
+def table_sql(dialect: Dialect, table: str) -> str:
+    return ".".join(map(dialect.identifier, table_parts(table)))
+
+
+def input_sql(request: Request, dialect: Dialect) -> list[str]:
+    """The SQL for each variable's column, in a table called t."""
     request.check_distinct_columns(dialect.fold, dialect.title)
     # Unqualified, a name that the table lacks would pass for text in SQLite.
-    columns = [f"t.{dialect.identifier(column)}" for column in request.columns]
+    return [f"t.{dialect.identifier(column)}" for column in request.columns]
+
+
+def write_sql(request: Request, dialect: Dialect, table: str) -> str:
+    columns = input_sql(request, dialect)
     parts = free_names(request.per_variable, request.known_columns, dialect.name_bytes)
     names = [*request.totals, *parts, *request.reason_names, *request.flag_names]
-    source = ".".join(map(dialect.identifier, table_parts(table)))
-    rows, every, ranked = f"{source} t", "t.*", None
+    rows, every, ranked = None, "t.*", None
     if request.card is None:
         pairs = zip(request.variables, columns, strict=True)
         results = [lookup_sql(dialect, v.name, v.lookup, v.points, column) for v, column in pairs]
     else:
         card = CardSql(dialect, request.card, columns)
         if dialect.shared and request.reasons > 1:
-            fields = {"table": source, "name": RANKED, "value": card.ranked()}
+            fields = {"table": table_sql(dialect, table), "name": RANKED, "value": card.ranked()}
             rows, every, ranked = (part.format(**fields) for part in dialect.shared)
         results = card.results(request.reasons, request.points, request.flags, ranked)
+    return select_sql(request, dialect, table, dict(zip(names, results, strict=True)), rows, every)
+
+
+def select_sql(
+    request: Request,
+    dialect: Dialect,
+    table: str,
+    results: Mapping[str, str],
+    rows: str | None = None,
+    every: str = "t.*",
+) -> str:
+    """A SELECT of these results and the kept columns. `rows` is any FROM that adds to the table."""
+    source = table_sql(dialect, table)
     # Results come first: of two columns called score, SQLite and DuckDB rename the second.
     items = [
-        *(f"{sql} AS {dialect.identifier(name)}" for sql, name in zip(results, names, strict=True)),
-        *_kept_columns(request, dialect, names, every),
+        *(f"{sql} AS {dialect.identifier(name)}" for name, sql in results.items()),
+        *_kept_columns(request, dialect, [*request.totals, *results], every),
     ]
-    checks = "\n  AND ".join(_scale_checks(request, dialect, columns, source))
-    return (
-        "SELECT\n  " + ",\n  ".join(items) + f"\nFROM {rows}\n" + (checks and f"WHERE {checks}\n")
-    )
+    checks = "\n  AND ".join(_scale_checks(request, dialect, input_sql(request, dialect), source))
+    query = "SELECT\n  " + ",\n  ".join(items) + f"\nFROM {rows or f'{source} t'}\n"
+    return query + (checks and f"WHERE {checks}\n")
 
 
 def _scale_checks(
@@ -218,7 +238,7 @@ def _kept_columns(
             return [every]
         warn(
             f"A column and a result are both called {listing(sorted(clashes))}, so the query "
-            "carries over only the card's variables. Name any key columns with keep."
+            "carries over only the variables that it reads. Name any key columns with keep."
         )
     kept = request.columns if request.keep is None else request.keep
     return [f"t.{quote(name)} AS {quote(moved.get(name, name))}" for name in kept]

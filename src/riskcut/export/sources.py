@@ -1,13 +1,14 @@
 """Where an export gets its variables from logs: from the raw tables, or as columns of its input."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from riskcut.data.spelling import ORDERS
 from riskcut.errors import RiskcutError, listing, warn
 from riskcut.export.dialects import Dialect
-from riskcut.export.expressions import write_sql
+from riskcut.export.expressions import table_sql, write_sql
 from riskcut.export.logs import DERIVED, log_queries, with_clause
-from riskcut.export.request import Request, table_parts
+from riskcut.export.request import Request
 from riskcut.summaries.definitions import Definitions
 
 _TAKES_COLUMNS = (
@@ -45,11 +46,12 @@ def sql_from(
     table: str,
     derived: Definitions | None,
     logs: Mapping[str, str] | None,
+    write: Callable[[Any, Dialect, str], str] = write_sql,
 ) -> str:
     """The export's SELECT, after queries that derive its variables from the tables in `logs`."""
     needed = needed_by(request, derived)
     if not logs or needed is None:
-        return remark(needed, "-- {}") + write_sql(request, dialect, table)
+        return remark(needed, "-- {}") + write(request, dialect, table)
     if absent := [name for name in needed.logs if name not in logs]:
         raise RiskcutError(f"The query needs the table of {listing(absent)} too, in logs.")
 
@@ -59,12 +61,10 @@ def sql_from(
             f"{listing(sorted(spelt))} was text such as 31/01/2024, which a database may read in "
             "another order. The query needs it as dates, timestamps or ISO 8601 text."
         )
-
-    def quoted(name: str) -> str:
-        return ".".join(map(dialect.identifier, table_parts(name)))
-
     names = {name: dialect.identifier(request.rename.get(name, name)) for name in needed.variables}
     variables = {names[name]: variable for name, variable in needed.variables.items()}
-    events = {name: quoted(logs[name]) for name in needed.logs}
-    queries = with_clause(log_queries(dialect, needed), variables, quoted(table), events)
-    return _READS_LOGS + queries + write_sql(request, dialect, DERIVED)
+    events = {name: table_sql(dialect, logs[name]) for name in needed.logs}
+    queries = with_clause(
+        log_queries(dialect, needed), variables, table_sql(dialect, table), events
+    )
+    return _READS_LOGS + queries + write(request, dialect, DERIVED)

@@ -18,7 +18,9 @@ from riskcut.data.datasets import Origin
 from riskcut.data.files.table import PathLike
 from riskcut.data.files.writing import Outputs
 from riskcut.errors import RiskcutError
+from riskcut.rules.record import RuleSet
 from riskcut.runtime import without_collection
+from riskcut.saved.rules import SavedRules
 from riskcut.saved.schema import KINDS, SavedOrigin, to_plain
 from riskcut.saved.upgrades import UPGRADES
 from riskcut.scorecard.record import Record
@@ -26,16 +28,17 @@ from riskcut.scorecard.record import Record
 FORMAT_VERSION = 2
 MAX_SAVED_BYTES = 2**30
 _KEYS = {"format", "version", "kind", "written_by", "origin", "checksum", "content"}
+_KINDS = KINDS | {"rules": SavedRules}
 _ON_ONE_LINE = {"count_table", "lookup", "counts"}
 
 
 @without_collection()
-def save_record(record: Record, origin: Origin, path: PathLike, outputs: Outputs) -> None:
+def save_record(record: Record | RuleSet, origin: Origin, path: PathLike, outputs: Outputs) -> None:
     content = to_plain(record)
     document = {
         "format": "riskcut",
         "version": FORMAT_VERSION,
-        "kind": next(kind for kind, part in KINDS.items() if isinstance(record, part.record)),
+        "kind": next(kind for kind, part in _KINDS.items() if isinstance(record, part.record)),
         "written_by": f"riskcut {__version__}",
         "origin": to_plain(origin),
         "checksum": _checksum(content),
@@ -50,8 +53,16 @@ def save_record(record: Record, origin: Origin, path: PathLike, outputs: Outputs
     outputs.stage(path).write_bytes(text)
 
 
-@without_collection()
 def load_record(path: PathLike) -> tuple[Record, Origin]:
+    """Open saved bins, a screening or a card."""
+    record, origin = load_saved(path)
+    if isinstance(record, RuleSet):
+        raise RiskcutError(f"{path} holds policy rules, and no bins, screening or card.")
+    return record, origin
+
+
+@without_collection()
+def load_saved(path: PathLike) -> tuple[Record | RuleSet, Origin]:
     document = _read(Path(path))
     if not isinstance(document, dict) or document.get("format") != "riskcut":
         raise RiskcutError(f"{path} was not saved by riskcut. Give a file that `save` wrote.")
@@ -70,7 +81,7 @@ def load_record(path: PathLike) -> tuple[Record, Origin]:
         ) from None
 
 
-def _record_of(document: dict[str, Any]) -> Record:
+def _record_of(document: dict[str, Any]) -> Record | RuleSet:
     if odd := document.keys() ^ _KEYS:
         raise ValueError(f"the key {min(odd)!r} is {'absent' if min(odd) in _KEYS else 'unknown'}")
     if not isinstance(document["written_by"], str) or type(document["version"]) is not int:
@@ -80,7 +91,7 @@ def _record_of(document: dict[str, Any]) -> Record:
         raise ValueError("its checksum does not match")
     for version in range(document["version"], FORMAT_VERSION):
         content = UPGRADES[version](kind, content)
-    record: Record = KINDS[kind].model_validate(content).build()
+    record: Record | RuleSet = _KINDS[kind].model_validate(content).build()
     return record
 
 
@@ -115,10 +126,18 @@ def _checksum(content: Any) -> str:
 
 
 def _laid_out(value: Any, indent: bytes = b"\n", flat: bool = False) -> bytes:
-    """A line for each key, so that a person can read the file, and a diff can show a change.
+    """A line for each key and rule, so that a person can read the file, and a diff show a change.
 
     If `flat`, no value takes more than its key's line.
     """
+    if (
+        isinstance(value, list)
+        and value
+        and isinstance(value[0], dict)
+        and "conditions" in value[0]
+    ):
+        rules = (indent + b"  " + to_json(rule) for rule in value)
+        return b"[%b%b]" % (b",".join(rules), indent)
     if not isinstance(value, dict) or not value:
         return to_json(value)
     inner, lines = indent + b"  ", []

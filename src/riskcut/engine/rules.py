@@ -1,0 +1,208 @@
+"""Apply policy rules to rows, count their hits, and sum the segments that their search asks for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial, reduce
+from itertools import groupby
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from riskcut.data.datasets import NewColumns, Unseen
+from riskcut.data.samples import Batch, Grouping
+from riskcut.data.text import Expected, Known
+from riskcut.engine.codes import BinCodes, Matrix
+from riskcut.engine.groups import Grouped, Groups
+from riskcut.engine.lookups import Binner
+from riskcut.engine.scoring import Scorer, ScoreRecoder
+from riskcut.runtime import in_threads, kernel
+from riskcut.summaries.arrays import Codes, Flags, Floats, Ints
+from riskcut.summaries.counts import Counts
+from riskcut.summaries.rules import (
+    Approval,
+    Cells,
+    Condition,
+    Rule,
+    RuleCounts,
+    Segment,
+    result_names,
+    variables_of,
+)
+
+
+class RuleRecoder:
+    """Computes whether each row is declined, the first rule that hits it, and each rule's hit."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules, self.inputs = rules, variables_of(rules)
+        self._binners = {c: Binner(c.variable, c.lookup) for r in rules for c in r.conditions}
+        # One condition on each variable is enough to check its scale, and to count odd values.
+        self.binners = list({binner.name: binner for binner in self._binners.values()}.values())
+
+    @property
+    def expected(self) -> Expected:
+        return expected_by(self.rules)
+
+    def hits(
+        self, column: Callable[[str], pl.Series], n_rows: int, unseen: Unseen | None = None
+    ) -> Flags:
+        """A line for each rule, with whether it hits each row."""
+
+        def of_rule(rule: Rule) -> Flags:
+            return reduce(np.logical_and, (holds[condition] for condition in rule.conditions))
+
+        def of_condition(condition: Condition) -> Flags:
+            binner = self._binners[condition]
+            bins = binner(column(binner.name), unseen if binner in self.binners else None)
+            return np.array(condition.holds, bool).take(bins)
+
+        holds = dict(
+            zip(self._binners, in_threads(of_condition, self._binners, n_rows), strict=True)
+        )
+        return np.array(list(map(of_rule, self.rules)), bool).reshape(len(self.rules), n_rows)
+
+    def __call__(self, frame: pl.DataFrame, unseen: Unseen) -> NewColumns:
+        hits = self.hits(frame.get_column, frame.height, unseen)
+        first = _first_hit(hits)
+        columns = (column.astype(np.int32) for column in (first > 0, first, *hits))
+        return dict(zip(result_names(self.rules), columns, strict=True))
+
+
+def _first_hit(hits: Flags) -> Codes:
+    """The number of the first rule that hits each row, from 1; or 0 if none does."""
+    first = np.zeros(hits.shape[1], np.int32)
+    for number in range(len(hits), 0, -1):
+        first[hits[number - 1]] = number
+    return first
+
+
+def expected_by(rules: Sequence[Rule], approval: Approval | None = None) -> Expected:
+    """What these rules, and any card, know of their columns."""
+    lookups = [(c.variable, c.lookup) for rule in rules for c in rule.conditions]
+    lookups += [(v.name, v.lookup) for v in approval.points.variables] if approval else []
+    expected: dict[str, Known] = {}
+    for name, lookup in lookups:
+        known = Known.of(lookup)
+        expected[name] = known._replace(words=known.words | expected.get(name, known).words)
+    return expected
+
+
+class Accepted:
+    """Finds the rows that any card approves, and that none of these rules hits."""
+
+    def __init__(self, approval: Approval | None, rules: Sequence[Rule] = ()) -> None:
+        self.columns = variables_of(rules, approval)
+        self._rules = RuleRecoder(rules)
+        self._card = approval and (ScoreRecoder(Scorer(approval.points)), approval.cutoff)
+
+    def __call__(self, frame: pl.DataFrame) -> Flags:
+        accepted: Flags = _first_hit(self._rules.hits(frame.get_column, frame.height)) == 0
+        if self._card:
+            score, cutoff = self._card
+            accepted &= np.asarray(score(frame, Unseen())["score"]) >= cutoff
+        return accepted
+
+
+@dataclass(frozen=True)
+class CountRules:
+    """A job that counts the rows that each rule hits in each group, alone and as the first."""
+
+    recoder: RuleRecoder
+    grouping: Grouping
+
+    def __call__(self, batch: Batch) -> Grouped:
+        groups, hits = Groups(self.grouping, batch), self.recoder.hits(batch.column, len(batch))
+        alone = [groups.count(hit.astype(np.int32), 2) for hit in hits]
+        counts = [
+            RuleCounts(Counts.chained([first[:0], *(own[group][1:] for own in alone)]), first)
+            for group, first in enumerate(groups.count(_first_hit(hits), len(hits) + 1))
+        ]
+        return Grouped(self.grouping.column, dict(zip(groups.labels, counts, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentSums:
+    """By segment and cell, the weight of the goods and of the bads; with weights, then their rows.
+
+    A row that is partly bad adds its share to each.
+    """
+
+    sums: Floats
+
+    def merge(self, other: Self) -> Self:
+        return type(self)(self.sums + other.sums)
+
+
+# A thread takes this many variables at a time. Their codes stay in the processor's cache.
+_LINES_AT_A_TIME = 4
+
+
+def sum_segments(
+    asked: Sequence[tuple[Segment, Sequence[Segment]]], codes: BinCodes
+) -> SegmentSums:
+    """Sum each segment by cell, without the rows of the segments that are listed with it."""
+    target, everyone = codes.target, np.ones(len(codes.target), bool)
+    values = [1 - target.event_shares, target.event_shares]
+    values = values if target.weights is None else [*(v * target.weights for v in values), *values]
+    in_cells = cache(partial(_in_cells, codes.matrix))
+
+    def rows_in(segment: Segment) -> Flags:
+        return reduce(np.logical_and, map(in_cells, segment), everyone)
+
+    @cache
+    def counting(*left_out: Segment) -> list[Flags]:
+        remaining = ~reduce(np.logical_or, map(rows_in, left_out), ~everyone)
+        return [remaining & (own > 0) for own in values]
+
+    lists = []
+    for segment, left_out in asked:
+        inside = rows_in(segment)
+        for own, counts in zip(values, counting(*left_out), strict=True):
+            rows = np.flatnonzero(inside & counts)
+            lists.append((rows.astype(np.uint32), own.take(rows)))
+    ends = np.cumsum([0, *(len(rows) for rows, _ in lists)])
+    all_rows, all_values = map(np.concatenate, zip(*lists, strict=True))
+    sums = np.zeros((len(lists), codes.starts[-1]))
+    add = partial(_add_rows, codes.matrix, codes.starts, all_rows, all_values, ends, sums)
+    in_threads(add, range(0, len(codes.matrix), _LINES_AT_A_TIME), len(all_rows))
+    return SegmentSums(sums.reshape(len(asked), len(values), -1).transpose(0, 2, 1))
+
+
+def _in_cells(matrix: Matrix, cells: Cells) -> Flags:
+    """Compare with each run of classes, which is far quicker than looking each row up."""
+    line, found = matrix[cells.line], np.zeros(matrix.shape[1], bool)
+    for _, run in groupby(enumerate(cells.classes), lambda pair: pair[1] - pair[0]):
+        classes = [number for _, number in run]
+        found |= (line >= classes[0]) & (line <= classes[-1])
+    return found
+
+
+@kernel(allocates=False)
+def _add_rows(
+    bins: Matrix,
+    starts: Ints,
+    rows: NDArray[np.uint32],
+    values: Floats,
+    ends: Ints,
+    sums: Floats,
+    first: int,
+) -> None:
+    """Add each list's values by cell, for up to four variables from `first` on."""
+    n = len(bins) - first
+    i, j, k = first + min(1, n - 1), first + min(2, n - 1), first + min(3, n - 1)
+    a, b, c, d = bins[first], bins[i], bins[j], bins[k]
+    for at in range(len(sums)):
+        line, own = sums[at], values[ends[at] : ends[at + 1]]
+        of_a, of_b, of_c = line[starts[first] :], line[starts[i] :], line[starts[j] :]
+        of_d, listed = line[starts[k] :], rows[ends[at] : ends[at + 1]]
+        for place in range(len(listed)):
+            row, value = listed[place], own[place]
+            of_a[a[row]] += value
+            if n > 1:
+                of_b[b[row]] += value
+            if n > 2:
+                of_c[c[row]] += value
+            if n > 3:
+                of_d[d[row]] += value

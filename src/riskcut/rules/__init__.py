@@ -1,0 +1,1 @@
+"""Policy rules: read them, search for them, and measure them."""
