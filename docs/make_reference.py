@@ -20,6 +20,7 @@ from riskcut.options.life import (
 from riskcut.options.logs import DeriveOptions, EventOptions
 from riskcut.options.profile import ProfileOptions
 from riskcut.options.reading import ReadingOptions
+from riskcut.options.rules import MeasureOptions, RuleOptions
 from riskcut.options.scorecard import (
     ColumnValidationOptions,
     ComparisonOptions,
@@ -51,6 +52,8 @@ SECTIONS = [
     ("Grades", "`with_grades` and `grade`", GradeOptions, []),
     ("Reasons", "`with_reasons` and `reasons`", ReasonOptions, []),
     ("Reason codes", "One code's entry in `reason_codes`", ReasonCode, []),
+    ("Policy rules", "`find_rules` and `rules`", RuleOptions, [ScreeningOptions]),
+    ("Measuring rules", "`measure`", MeasureOptions, [MonitoringOptions]),
     ("Reading", "`read`, and every call or command that takes a path", ReadingOptions, []),
 ]
 

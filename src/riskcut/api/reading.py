@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from riskcut.api.bins import Bins
+from riskcut.api.rules import Rules
 from riskcut.api.scorecard import Scorecard
 from riskcut.api.screening import Screening
 from riskcut.binning.record import BinnedTable
@@ -14,7 +15,8 @@ from riskcut.data.files.source import open_source
 from riskcut.data.files.table import PathLike
 from riskcut.options.base import one_or_many, takes
 from riskcut.options.reading import ReadingOptions
-from riskcut.saved.files import load_record
+from riskcut.rules.record import RuleSet
+from riskcut.saved.files import load_saved
 from riskcut.scorecard.record import Card
 
 
@@ -31,11 +33,13 @@ def read(path: PathLike, columns: list[str] | None = None, **options: Any) -> pl
     return frame
 
 
-def load(path: PathLike) -> Bins | Screening | Scorecard:
+def load(path: PathLike) -> Bins | Screening | Scorecard | Rules:
     """Open a result that `save` wrote, with this release or an earlier one."""
-    record, origin = load_record(path)
+    record, origin = load_saved(path)
     if isinstance(record, BinnedTable):
         return Bins(record, [Path(path)], origin)
+    if isinstance(record, RuleSet):
+        return Rules(record, [Path(path)], origin)
     if isinstance(record, Card):
         return Scorecard(record, [Path(path)], origin)
     return Screening(record, [Path(path)], origin)

@@ -46,7 +46,7 @@ Keep = str | Sequence[str] | None
 Rename = Mapping[str, str] | None
 Tables = Mapping[str, str] | None
 
-_TABLE = "applications"
+TABLE = "applications"
 
 
 class Immutable:
@@ -123,8 +123,8 @@ class Result(Immutable, Generic[Fitted]):
         return output.deliver(data, out, reading, self._inputs)
 
 
-class Review(Immutable, Generic[Counted]):
-    """What a validation, monitoring and a comparison share: tests with lights, and a report."""
+class Summarised(Immutable, Generic[Counted]):
+    """A result whose report has tables and charts, and nothing to edit."""
 
     def __init__(
         self, record: Counted, inputs: Sequence[Path] = (), file: str | None = None
@@ -137,6 +137,17 @@ class Review(Immutable, Generic[Counted]):
         """The plain data behind this result."""
         return self._record
 
+    def report(self, path: PathLike, preface: PathLike | None = None) -> None:
+        """Write a page (.html) or a workbook (.xlsx), opened by any Markdown file in `preface`."""
+        _report(self, path, preface)
+
+    def _summary(self) -> Summary:
+        raise NotImplementedError
+
+
+class Review(Summarised[Counted]):
+    """What a validation, monitoring and a comparison share: tests with lights."""
+
     @property
     def tests(self) -> pl.DataFrame:
         raise NotImplementedError
@@ -146,15 +157,8 @@ class Review(Immutable, Generic[Counted]):
         """The worst light of the tests: green, amber or red."""
         return worst_light(self.tests)
 
-    def report(self, path: PathLike, preface: PathLike | None = None) -> None:
-        """Write a page (.html) or a workbook (.xlsx), opened by any Markdown file in `preface`."""
-        _report(self, path, preface)
 
-    def _summary(self) -> Summary:
-        raise NotImplementedError
-
-
-Reported = Result[Any] | Review[Any]
+Reported = Result[Any] | Summarised[Any]
 
 
 def _report(result: Reported, path: PathLike, preface: PathLike | None) -> None:
@@ -194,7 +198,7 @@ def stage_report(
         from riskcut.report import workbook
 
         write_fit, write_summary = workbook.write_workbook, workbook.write_summary_workbook
-    if isinstance(result, Review):
+    if isinstance(result, Summarised):
         write_summary(opened_with(result._summary(), words), outputs.stage(path))
     elif isinstance(result._record, Card) and result._record.fit is None:
         summary = imported_summary(result._record, result._origin)
@@ -209,7 +213,7 @@ class CardExports:
     def to_sql(
         self,
         dialect: str,
-        table: str = _TABLE,
+        table: str = TABLE,
         *,
         logs: Tables = None,
         keep: Keep = None,
@@ -231,7 +235,7 @@ class CardExports:
 
     def to_sas(
         self,
-        table: str = _TABLE,
+        table: str = TABLE,
         into: str = "scored",
         *,
         keep: Keep = None,
@@ -266,8 +270,8 @@ class CardExports:
             card,
             points=asked.points,
             reasons=asked.reasons,
-            keep=_kept(keep),
-            rename=_renamed(rename),
+            keep=kept_columns(keep),
+            rename=renamed_columns(rename),
             flags=asked.flags,
             clashes=[name for name in fit.clashes if name not in (rename or {})] if fit else (),
         )
@@ -283,7 +287,7 @@ class WoeExports:
     def to_sql(
         self,
         dialect: str,
-        table: str = _TABLE,
+        table: str = TABLE,
         *,
         logs: Tables = None,
         keep: Keep = None,
@@ -297,7 +301,7 @@ class WoeExports:
         return _sql(self._record, self._request(keep, rename), dialect, table, logs)
 
     def to_sas(
-        self, table: str = _TABLE, into: str = "coded", *, keep: Keep = None, rename: Rename = None
+        self, table: str = TABLE, into: str = "coded", *, keep: Keep = None, rename: Rename = None
     ) -> str:
         """A DATA step that reads `table` and writes `into`. The options are those of `to_sql`."""
         return _sas(self._record, self._request(keep, rename), table, into)
@@ -318,7 +322,7 @@ class WoeExports:
             VariablePoints(v.name, v.lookup, tuple(v.woe_with_unseen.tolist()))
             for v in self._exported
         )
-        return Request(tuple(woe), keep=_kept(keep), rename=_renamed(rename))
+        return Request(tuple(woe), keep=kept_columns(keep), rename=renamed_columns(rename))
 
 
 def _sql(record: Record, request: Request, dialect: str, table: str, logs: Tables) -> str:
@@ -335,11 +339,11 @@ def _pmml(record: Record, request: Request) -> str:
     return remarked_pmml(write_pmml(request), needed_by(request, definitions_in(record)))
 
 
-def _kept(keep: Keep) -> list[str] | None:
+def kept_columns(keep: Keep) -> list[str] | None:
     return None if keep is None else list(dict.fromkeys(map(str, one_or_many(keep))))
 
 
-def _renamed(rename: Rename) -> dict[str, str]:
+def renamed_columns(rename: Rename) -> dict[str, str]:
     return {str(old): str(new) for old, new in (rename or {}).items()}
 
 

@@ -28,11 +28,13 @@ from riskcut.engine.lookups import (
     require_numbers,
     require_usable,
 )
+from riskcut.engine.rules import RuleRecoder
 from riskcut.engine.scoring import ScoreRecoder
 from riskcut.errors import RiskcutError, listing, suggestion, warn
 from riskcut.export.dialects import SPARK
 from riskcut.export.expressions import RANKED, CardSql, Value, lookup_sql, scale_check
 from riskcut.export.request import free_names
+from riskcut.export.rules import rule_columns
 from riskcut.options.binning import ColumnOptions
 from riskcut.options.reading import ReadingOptions
 from riskcut.runtime import progress
@@ -173,6 +175,10 @@ def new_columns(recoder: Recoder, columns: SparkDataset) -> dict[str, str]:
         return _scores(recoder, columns)
     if isinstance(recoder, ComponentRecoder):
         return _components(recoder, columns)
+    if isinstance(recoder, RuleRecoder):
+        for name in recoder.inputs:
+            require_usable(name, columns.schema[name])
+        return rule_columns(SPARK, recoder.rules, columns.sql)
     return {}
 
 
@@ -214,6 +220,8 @@ def _binners(recoder: Recoder | None) -> Sequence[Binner]:
         return [woe.binner for woe in recoder.woe.values()]
     if isinstance(recoder, ScoreRecoder):
         return recoder.scorer.binners
+    if isinstance(recoder, RuleRecoder):
+        return recoder.binners
     return _binners(recoder.coding) if isinstance(recoder, ComponentRecoder) else ()
 
 

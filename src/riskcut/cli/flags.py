@@ -75,6 +75,7 @@ _LISTS: Mapping[str, tuple[str, Callable[[Sequence[str]], Any]]] = {
     "limits": ("NAME=AMBER,RED", _limits),
     "rename": ("VARIABLE=COLUMN", _split_pairs),
     "special": ("[COLUMN=]CODE,...", _special),
+    "rules": ("RULE", list),
     "logs": ("NAME=FILE", _log_files),
     "keep": ("NAME[=REASON]", _reasons),
     "drop": ("NAME[=REASON]", _reasons),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 import polars as pl
@@ -85,6 +85,14 @@ class OutOfTime:
         return code_levels(column, start.__contains__) > 0
 
 
+class RowFilter(Protocol):
+    """Flags some rows, such as those that a card approves, by their values in `columns`."""
+
+    columns: list[str]
+
+    def __call__(self, frame: pl.DataFrame) -> Flags: ...
+
+
 @dataclass(frozen=True)
 class Sample:
     """Which rows count, and for what. Rows with no class or no weight are left out."""
@@ -99,12 +107,20 @@ class Sample:
     """The rows that count. A row that is out of time is in neither side of the split."""
     unlabelled: bool = False
     """Count the rows with no class too, as a class after the others."""
+    among: RowFilter | None = None
 
     @property
     def columns(self) -> list[str]:
         marker = self.split.column if isinstance(self.split, MarkedSplit) else None
         period = self.later.column if self.later else None
-        return [name for name in (self.target, self.weight, marker, period) if name is not None]
+        names = (
+            self.target,
+            self.weight,
+            marker,
+            period,
+            *(self.among.columns if self.among else ()),
+        )
+        return [name for name in names if name is not None]
 
     @property
     def n_classes(self) -> int:
@@ -126,6 +142,8 @@ class Batch:
         """Find the sample in a frame. `first_row` is its place in the table, if rows have one."""
         classes = _classes(frame, sample)
         kept = classes >= 0
+        if sample.among is not None:
+            kept &= sample.among(frame)
         if sample.later is not None:
             kept &= sample.later.held_out(frame) == (sample.part == OUT_OF_TIME)
         if sample.split is not None and sample.part != OUT_OF_TIME:

@@ -12,6 +12,7 @@ from riskcut.options.base import Options
 from riskcut.options.life import ReasonOptions
 from riskcut.options.logs import log_entry
 from riskcut.options.reading import ReadingOptions
+from riskcut.options.rules import RuleOptions
 from riskcut.options.scorecard import ScorecardOptions
 
 Kind = TypeVar("Kind", bound=Options)
@@ -20,6 +21,7 @@ MAX_SETTINGS_BYTES = 20 * 2**20
 # One file may serve every command, so each takes its own options and ignores the others'.
 _ALL_OPTIONS = {"target", *ScorecardOptions.model_fields, *ReadingOptions.model_fields}
 _ALL_OPTIONS |= ReasonOptions.model_fields.keys() - {"reason"}
+_ALL_OPTIONS |= RuleOptions.model_fields.keys()
 
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -167,6 +167,12 @@ _COLUMNS = {
 
 
 _COLUMNS |= {
+    "added_event_rate": ("Bad rate, added", "percent"),
+    "added_hit_rate": ("Hit rate, added", "percent"),
+    "added_lift": ("Lift, added", "two"),
+    "declined_event_rate": ("Bad rate, declined", "percent"),
+    "hit_rate": ("Hit rate", "percent"),
+    "remaining_event_rate": ("Bad rate, the rest", "percent"),
     "against_approval_rate": ("Approved, against", "percent"),
     "against_cutoff": ("Cut-off, against", "plain"),
     "against_event_rate": ("Bad rate, against", "percent"),
