@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from riskcut.api.importing import read_scorecard
     from riskcut.api.profile import Profile, profile
     from riskcut.api.reading import load, read
+    from riskcut.api.rules import Rules, find_rules
     from riskcut.api.scorecard import Scorecard, fit_scorecard
     from riskcut.api.screening import Screening, screen
     from riskcut.api.validation import Monitoring, Validation, validate
@@ -29,6 +30,7 @@ __all__ = [
     "Profile",
     "RiskcutError",
     "RiskcutWarning",
+    "Rules",
     "Scorecard",
     "Screening",
     "Validation",
@@ -38,6 +40,7 @@ __all__ = [
     "demo_logs",
     "derive",
     "edit",
+    "find_rules",
     "fit_bins",
     "fit_scorecard",
     "information_gain",
@@ -60,6 +63,7 @@ _HOMES = {
     "api.importing": ("read_scorecard",),
     "api.profile": ("Profile", "profile"),
     "api.reading": ("load", "read"),
+    "api.rules": ("Rules", "find_rules"),
     "api.scorecard": ("Scorecard", "fit_scorecard"),
     "api.screening": ("Screening", "screen"),
     "api.validation": ("Monitoring", "Validation", "validate"),

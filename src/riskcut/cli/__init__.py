@@ -13,20 +13,41 @@ from typing import Any
 import click
 
 from riskcut import __version__
-from riskcut.cli import applying, derive, fitting, life, profile, scorecard, workbench
+from riskcut.cli import applying, derive, fitting, life, profile, rules, scorecard, workbench
 from riskcut.cli.display import say
 from riskcut.errors import RiskcutError, RiskcutWarning
 
 _BAD_INPUT = 2
 _OBJECTS_PER_COLLECTION = 100_000
 
+# The commands, by the modeller's steps.
+_STEPS = {
+    "Look at the data": ("demo", "profile", "derive"),
+    "Choose variables": ("screen", "bin", "cluster", "gain"),
+    "Build a card": ("scorecard", "edit", "import", "calibrate", "grade", "reasons"),
+    "Set policy rules": ("rules", "measure"),
+    "Deploy": ("score", "apply", "transform", "export"),
+    "Review": ("validate", "monitor", "compare", "report"),
+}
+
+
+class _BySteps(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for step, names in _STEPS.items():
+            helps = (self.commands[name].get_short_help_str(limit=200) for name in names)
+            with formatter.section(step):
+                formatter.write_dl(list(zip((n.ljust(width) for n in names), helps, strict=True)))
+
 
 @click.group(
+    cls=_BySteps,
     commands=[
         *fitting.COMMANDS,
         *scorecard.COMMANDS,
         *life.COMMANDS,
         *applying.COMMANDS,
+        *rules.COMMANDS,
         profile.profile,
         derive.derive,
         workbench.edit,
@@ -36,7 +57,7 @@ _OBJECTS_PER_COLLECTION = 100_000
 )
 @click.version_option(__version__, prog_name="riskcut")
 def riskcut() -> None:
-    """Bin, rank, cluster and screen the candidate variables of a credit-risk model."""
+    """Build, deploy and review a credit-risk scorecard and its policy rules."""
 
 
 def _interrupted_once(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -38,7 +38,10 @@ from riskcut.options.scorecard import ScoreOptions
 @flags_of(GivenLogs, ReadingOptions)
 def transform(saved: str, data: str, out: str, to: Literal["woe", "bin"], **flags: Any) -> None:
     """Apply the bins in SAVED, the .json that bin or screen wrote, to the rows of FILE."""
-    rows = rc.load(saved).transform(data, to, out=out, **flags)
+    result = rc.load(saved)
+    if isinstance(result, rc.Rules):
+        raise RiskcutError(f"{saved} holds policy rules, which have no WOE. Use riskcut apply.")
+    rows = result.transform(data, to, out=out, **flags)
     say(f"Read {rows:,} rows from {data}, and wrote them to {out}.")
 
 
@@ -47,7 +50,7 @@ def transform(saved: str, data: str, out: str, to: Literal["woe", "bin"], **flag
 @click.option("--out", metavar="FILE", required=True, help="A .html or .xlsx to write.")
 @preface_flag
 def report(saved: str, out: str, preface: str | None) -> None:
-    """Write the report of the bins, screening or scorecard in SAVED."""
+    """Write the report of the bins, screening, scorecard or rules in SAVED."""
     rc.load(saved).report(out, preface)
     say(f"Wrote {out}.")
 
@@ -89,14 +92,15 @@ def _tables(texts: Sequence[str]) -> dict[str, str]:
 @list_flag("rename", "The name of a variable in the other system.", "VARIABLE=COLUMN", _pairs)
 @click.option("--out", metavar="FILE", help="Write here, not to standard output.")
 def export(saved: str, to: str, out: str | None, **flags: Any) -> None:
-    """Write the scorecard in SAVED for another system; for bins or a screening, write the WOE.
+    """Write the card or rules in SAVED for another system; for bins or a screening, the WOE.
 
     PMML and test cases have 4 reasons, unless --reasons is given.
     """
     from riskcut.data.files.writing import Outputs, write_table
 
     result = rc.load(saved)
-    method = getattr(result, _METHODS[to])
+    if not (method := getattr(result, _METHODS[to], None)):
+        raise RiskcutError(f"{saved} holds policy rules, which are exported only --to sql.")
     made = method(**_arguments(method, flags, f"--to {to} from a saved {type(result).__name__}"))
     if out is None:
         _show(made if isinstance(made, str) else made.write_csv())

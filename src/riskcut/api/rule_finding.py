@@ -1,0 +1,251 @@
+"""The steps of `find_rules` and `Rules.measure`: read the rows, search them, and count the hits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from riskcut.api.bins import BinningStages, bin_dataset
+from riskcut.api.fit_data import FitData, find_candidates, find_target, names_alike
+from riskcut.api.holdouts import periods_of
+from riskcut.api.reviewing import open_sample
+from riskcut.binning.record import BinnedTable
+from riskcut.binning.variable import plan_column
+from riskcut.data.datasets import Dataset
+from riskcut.data.samples import DEVELOPMENT, Grouping, Sample
+from riskcut.data.text import Expected, Known
+from riskcut.engine.codes import CodedRows
+from riskcut.engine.counting import Totals
+from riskcut.engine.lookups import Binner
+from riskcut.engine.rules import Accepted, CountRules, RuleRecoder, expected_by, sum_segments
+from riskcut.errors import Note, RiskcutError, first_reasons, warn
+from riskcut.export.rules import named_like_hits
+from riskcut.options.binning import BinsOptions
+from riskcut.options.rules import MeasureOptions, RuleOptions
+from riskcut.options.scorecard import OutcomeOptions
+from riskcut.rules.classes import Classes, segment_text
+from riskcut.rules.conditions import TOPIC, notes_on, rule_of
+from riskcut.rules.record import FADED, RuleSet, faded_notes, none_found_note
+from riskcut.rules.search import Population, search_rules
+from riskcut.rules.wording import Clause, read_rule
+from riskcut.runtime import progress
+from riskcut.selection.filters import LEAK, why_unsafe
+from riskcut.selection.picks import by_user
+from riskcut.summaries.counts import CountTable
+from riskcut.summaries.rules import Approval, Rule, RuleCounts, variables_of
+
+# Each segment's sums take memory and time for every variable.
+MAX_SEARCHED = 500
+_WEAKER = f"not among the {MAX_SEARCHED} of highest IV"
+LATER = "later"
+
+
+def find_rule_set(
+    dataset: Dataset, target: str, options: RuleOptions, approval: Approval | None
+) -> RuleSet:
+    screening, target = options.screening, find_target(dataset, target)
+    written = [(text.strip(), read_rule(text)) for text in options.rules]
+    columns = _columns_named(dataset, written, {target: "the target", **screening.roles})
+    for option in ("keep", "drop"):
+        dataset.require(getattr(options, option), f"named in {option}")
+    dataset.require(of_card := variables_of((), approval), "needed by the card")
+    candidates = find_candidates(dataset, screening, target) if options.max_rules else []
+    stages = _Stages(candidates or list(columns.values()), [*columns.values(), *of_card], approval)
+    trusted = options.keep if candidates else columns.values()
+    fit_data, binned = bin_dataset(dataset, target, screening, list(trusted), stages)
+    given, notes = _given_rules(fit_data, written, columns, screening)
+    set_aside = _not_searched(binned, options) if candidates else {}
+    tables = [
+        v.count_table for n, v in binned.ranked.items() if n in candidates and n not in set_aside
+    ]
+    rules = (*given, *_found_rules(fit_data, tables, given, approval, options))
+    names, job = variables_of(rules), partial(CountRules, RuleRecoder(rules))
+    derived = binned.derived and binned.derived.only(variables_of(rules, approval))
+    record = RuleSet(
+        rules=rules,
+        approval=approval,
+        outcome=fit_data.outcome,
+        options=options.given(),
+        samples={
+            DEVELOPMENT: fit_data.of_development(names, job),
+            **fit_data.by_holdout(names, job),
+        },
+        periods=fit_data.by_period(names, job),
+        set_aside=set_aside,
+        notes=(*binned.notes, *_leak_notes(set_aside), *notes),
+        derived=derived if derived and derived.variables else None,
+        clashes=named_like_hits(dataset.names),
+    )
+    return _with_findings(record)
+
+
+def _with_findings(record: RuleSet) -> RuleSet:
+    options = RuleOptions.parse(record.options)
+    notes = [*record.notes, *faded_notes(record, options.min_lift)]
+    if options.max_rules and all(rule.given for rule in record.rules):
+        notes.append(none_found_note(record, options.min_lift))
+    return replace(record, notes=tuple(dict.fromkeys(notes)))
+
+
+class _Stages(BinningStages):
+    """Bins the candidates among the rows that any card approves, and reads some more columns."""
+
+    def __init__(self, candidates: list[str], more: list[str], approval: Approval | None) -> None:
+        self._candidates, self._more, self._approval = candidates, more, approval
+
+    def read(
+        self, dataset: Dataset, target: str, options: BinsOptions, expected: Expected
+    ) -> FitData:
+        # The card's numbers are read as any candidate's are, since they are to be counted too.
+        of_card = {
+            name: known if known.kind == "levels" else Known(known.words)
+            for name, known in expected_by((), self._approval).items()
+            if known.words
+        }
+        wanted = {"columns": (*self._candidates, *self._more), "exclude": ()}
+        whole = super().read(
+            dataset, target, options.model_copy(update=wanted), {**of_card, **expected}
+        )
+        whole = replace(whole, candidates=list(dict.fromkeys(self._candidates)))
+        if self._approval is None:
+            return whole
+        sample = replace(whole.sample, among=Accepted(self._approval))
+        totals = whole.engine.summarise(sample, [], Totals.of)
+        if not totals.weights.all():
+            low, high = self._approval.points.score_range
+            raise RiskcutError(
+                f"The {totals.rows.sum():,} development rows that score {self._approval.cutoff:g} "
+                f"or more lack goods or bads. The card's scores run from {low:g} to {high:g}."
+            )
+        return replace(whole, sample=sample, totals=totals)
+
+    def with_samples(self, fit_data: FitData, binned: BinnedTable) -> BinnedTable:
+        return binned
+
+
+def _columns_named(
+    dataset: Dataset, written: Sequence[tuple[str, list[Clause]]], roles: Mapping[str, str]
+) -> dict[str, str]:
+    """The column for each name in the user's rules, which may differ in its letter case."""
+    columns = {}
+    for text, clauses in written:
+        for name in (clause[0].column for clause in clauses):
+            alike = names_alike(dataset, name)
+            columns[name] = column = alike[0] if len(alike) == 1 else name
+            dataset.require([column], f"named in the rule {text[:200]!r}")
+            if column in roles:
+                raise RiskcutError(f"The rule {text[:200]!r} cannot test {roles[column]}.")
+    return columns
+
+
+def _given_rules(
+    fit_data: FitData,
+    written: Sequence[tuple[str, list[Clause]]],
+    columns: Mapping[str, str],
+    options: BinsOptions,
+) -> tuple[list[Rule], list[Note]]:
+    """The user's rules may test any column, even one that the search leaves alone."""
+    if not written:
+        return [], []
+    plans = {name: replace(plan_column(name, options), trusted=True) for name in columns.values()}
+    unusable: dict[str, str] = {}
+    # A level that the card declines is no mistake, so all the development rows are counted.
+    everyone = replace(
+        fit_data, candidates=list(plans), sample=replace(fit_data.sample, among=None)
+    )
+    by_column = {table.column: table for table in everyone.count(plans, unusable)}
+    if unusable:
+        raise RiskcutError(" ".join(["A rule cannot test this column.", *first_reasons(unusable)]))
+    tables = {name: by_column[column] for name, column in columns.items()}
+    rules = [rule_of(text, clauses, tables, given=True) for text, clauses in written]
+    pairs = zip(rules, written, strict=True)
+    return rules, [note for rule, (_, own) in pairs for note in notes_on(rule, own, tables)]
+
+
+def _not_searched(binned: BinnedTable, options: RuleOptions) -> dict[str, str]:
+    screening = options.screening
+    leaks = {
+        name: why
+        for name in binned.variables
+        if name not in options.keep and (why := why_unsafe(binned, name, screening))
+    }
+    reasons = binned.set_aside | leaks | by_user("dropped", options.drop)
+    left = [name for name in binned.ranked if name not in reasons]
+    weakest = [name for name in left[MAX_SEARCHED:] if name not in options.keep]
+    return reasons | dict.fromkeys(weakest, _WEAKER)
+
+
+def _leak_notes(set_aside: Mapping[str, str]) -> list[Note]:
+    advice = "Name it in keep if it is known when the decision is made."
+    notes = [
+        Note("Leak", name, f"is set aside, as {why}. {advice}")
+        for name, why in set_aside.items()
+        if why.startswith(LEAK)
+    ]
+    if _WEAKER in set_aside.values():
+        text = f"Only the {MAX_SEARCHED} variables of highest IV, and any in keep, were searched."
+        notes.append(Note(TOPIC, None, text))
+    return notes
+
+
+def _found_rules(
+    fit_data: FitData,
+    tables: Sequence[CountTable],
+    given: Sequence[Rule],
+    approval: Approval | None,
+    options: RuleOptions,
+) -> list[Rule]:
+    variables = [own for own in map(Classes.of, tables) if own.n_ranges or own.n_common]
+    if not variables:
+        return []
+    totals = fit_data.totals
+    population = Population(int(totals.rows.sum()), totals.weights, totals.squares)
+    binners = [Binner(own.table.column, own.lookup) for own in variables]
+    sample = replace(fit_data.sample, among=Accepted(approval, given)) if given else fit_data.sample
+    with progress("Searching for rules"):
+        rows = CodedRows.of(fit_data.engine, sample, binners, population.rows)
+        segments = search_rules(
+            variables,
+            lambda asked: rows.summarise(partial(sum_segments, asked)).sums,
+            population,
+            options,
+        )
+    by_name = {table.column: table for table in tables}
+    texts = (segment_text(segment, variables) for segment in segments)
+    return [rule_of(text, read_rule(text), by_name, given=False) for text in texts]
+
+
+def measure_rule_set(record: RuleSet, dataset: Dataset, options: MeasureOptions) -> RuleSet:
+    """The same rules, with these rows in place of their holdouts and periods."""
+    outcome, by = record.outcome, Grouping(options.by).columns
+    target = find_target(dataset, options.target or outcome.target)
+    expected = expected_by(record.rules, record.approval)
+    dataset.require(expected, "needed by the rules")
+    dataset.require(by, "named in by")
+    engine, sample = open_sample(
+        None, dataset, _outcome_options(record, dataset, options), Sample(target), expected, by
+    )
+    sample = replace(sample, among=Accepted(record.approval) if record.approval else None)
+    recoder = RuleRecoder(record.rules)
+
+    def count(grouping: Grouping) -> dict[str, RuleCounts]:
+        job = CountRules(recoder, grouping)
+        return engine.summarise(sample, [*recoder.inputs, *grouping.columns], job).in_order()
+
+    periods = count(periods_of(engine, by[0], options.every)) if by else {}
+    if not (later := count(Grouping(label=LATER))):
+        raise RiskcutError("The data has no row that has an outcome and that the card approves.")
+    samples = {DEVELOPMENT: record.samples[DEVELOPMENT], **later}
+    notes = tuple(note for note in record.notes if note.topic != FADED)
+    return _with_findings(replace(record, samples=samples, periods=periods, notes=notes))
+
+
+def _outcome_options(record: RuleSet, dataset: Dataset, options: MeasureOptions) -> OutcomeOptions:
+    """The event and the weight are those of development, unless others are given."""
+    outcome, weight = record.outcome, options.weight
+    if weight is None and outcome.weight in dataset.names:
+        weight = outcome.weight
+    elif weight is None and outcome.weighted:
+        warn(f"The data lacks the weight {outcome.weight!r}, so all rows count alike.")
+    classes = options.model_dump(include={"event", "non_event"}, exclude_none=True)
+    as_before = {"event": outcome.event, "non_event": record.options.get("non_event")}
+    return OutcomeOptions.parse({"weight": weight, **(classes or as_before)})
