@@ -45,10 +45,8 @@ def time_rules(shapes: list[tuple[int, int, int]]) -> None:
         frame = pl.from_pandas(credit(*shape))
         screening, rules = (seconds(partial(f, frame, TARGET)) for f in (rc.screen, rc.find_rules))
         clock, processor = rules / screening
-        size = f"{frame.height:,} x {frame.width - 1:,}"
-        print(
-            f"| {size} | {screening[0]:.2f} s | {rules[0]:.2f} s | {clock:.2f}x | {processor:.2f}x |"
-        )
+        size = f"{frame.height:,} x {frame.width - 1:,} | {screening[0]:.2f} s"
+        print(f"| {size} | {rules[0]:.2f} s | {clock:.2f}x | {processor:.2f}x |")
 
 
 def riskiest_leaves(

@@ -1,14 +1,14 @@
 """The steps of `find_rules` and `Rules.measure`: read the rows, search them, and count the hits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from riskcut.api.bins import BinningStages, bin_dataset
 from riskcut.api.fit_data import FitData, find_candidates, find_target, names_alike
 from riskcut.api.holdouts import periods_of
 from riskcut.api.reviewing import open_sample
-from riskcut.binning.record import BinnedTable
+from riskcut.binning.record import BinnedTable, BinnedVariable
 from riskcut.binning.variable import plan_column
 from riskcut.data.datasets import Dataset
 from riskcut.data.samples import DEVELOPMENT, Grouping, Sample
@@ -31,6 +31,7 @@ from riskcut.runtime import progress
 from riskcut.selection.filters import LEAK, why_unsafe
 from riskcut.selection.picks import by_user
 from riskcut.summaries.counts import CountTable
+from riskcut.summaries.histogram import ColumnPlan
 from riskcut.summaries.rules import Approval, Rule, RuleCounts, variables_of
 
 # Each segment's sums take memory and time for every variable.
@@ -45,18 +46,10 @@ def find_rule_set(
     screening, target = options.screening, find_target(dataset, target)
     written = [(text.strip(), read_rule(text)) for text in options.rules]
     columns = _columns_named(dataset, written, {target: "the target", **screening.roles})
-    for option in ("keep", "drop"):
-        dataset.require(getattr(options, option), f"named in {option}")
-    dataset.require(of_card := variables_of((), approval), "needed by the card")
-    candidates = find_candidates(dataset, screening, target) if options.max_rules else []
-    stages = _Stages(candidates or list(columns.values()), [*columns.values(), *of_card], approval)
-    trusted = options.keep if candidates else columns.values()
-    fit_data, binned = bin_dataset(dataset, target, screening, list(trusted), stages)
+    fit_data, binned = _read(dataset, target, options, list(columns.values()), approval)
     given, notes = _given_rules(fit_data, written, columns, screening)
-    set_aside = _not_searched(binned, options) if candidates else {}
-    tables = [
-        v.count_table for n, v in binned.ranked.items() if n in candidates and n not in set_aside
-    ]
+    fit_data, set_aside = _approved(fit_data, approval), _not_searched(binned, options)
+    tables = [own.count_table for name, own in binned.ranked.items() if name not in set_aside]
     rules = (*given, *_found_rules(fit_data, tables, given, approval, options))
     names, job = variables_of(rules), partial(CountRules, RuleRecoder(rules))
     derived = binned.derived and binned.derived.only(variables_of(rules, approval))
@@ -65,10 +58,8 @@ def find_rule_set(
         approval=approval,
         outcome=fit_data.outcome,
         options=options.given(),
-        samples={
-            DEVELOPMENT: fit_data.of_development(names, job),
-            **fit_data.by_holdout(names, job),
-        },
+        samples={DEVELOPMENT: fit_data.of_development(names, job)}
+        | fit_data.by_holdout(names, job),
         periods=fit_data.by_period(names, job),
         set_aside=set_aside,
         notes=(*binned.notes, *_leak_notes(set_aside), *notes),
@@ -86,40 +77,61 @@ def _with_findings(record: RuleSet) -> RuleSet:
     return replace(record, notes=tuple(dict.fromkeys(notes)))
 
 
-class _Stages(BinningStages):
-    """Bins the candidates among the rows that any card approves, and reads some more columns."""
+def _read(
+    dataset: Dataset, target: str, options: RuleOptions, named: list[str], approval: Approval | None
+) -> tuple[FitData, BinnedTable]:
+    """Open the candidates, and the columns of the user's rules and card. Bin the candidates."""
+    screening, of_card = options.screening, expected_by((), approval)
+    dataset.require(options.keep, "named in keep")
+    dataset.require(options.drop, "named in drop")
+    dataset.require(of_card, "needed by the card")
+    candidates = find_candidates(dataset, screening, target) if options.max_rules else []
+    wanted = screening.model_copy(
+        update={"columns": (*candidates, *named, *of_card), "exclude": ()}
+    )
+    # The card's numbers are read as any candidate's are, since they are to be counted too.
+    words = {
+        name: known if known.kind == "levels" else Known(known.words)
+        for name, known in of_card.items()
+        if known.words
+    }
+    return bin_dataset(dataset, target, wanted, options.keep, _Stages(candidates, words))
 
-    def __init__(self, candidates: list[str], more: list[str], approval: Approval | None) -> None:
-        self._candidates, self._more, self._approval = candidates, more, approval
+
+@dataclass(frozen=True)
+class _Stages(BinningStages):
+    """Bins only the candidates among the columns that are read, and counts no holdout."""
+
+    candidates: list[str]
+    expected: Expected
 
     def read(
         self, dataset: Dataset, target: str, options: BinsOptions, expected: Expected
     ) -> FitData:
-        # The card's numbers are read as any candidate's are, since they are to be counted too.
-        of_card = {
-            name: known if known.kind == "levels" else Known(known.words)
-            for name, known in expected_by((), self._approval).items()
-            if known.words
-        }
-        wanted = {"columns": (*self._candidates, *self._more), "exclude": ()}
-        whole = super().read(
-            dataset, target, options.model_copy(update=wanted), {**of_card, **expected}
-        )
-        whole = replace(whole, candidates=list(dict.fromkeys(self._candidates)))
-        if self._approval is None:
-            return whole
-        sample = replace(whole.sample, among=Accepted(self._approval))
-        totals = whole.engine.summarise(sample, [], Totals.of)
-        if not totals.weights.all():
-            low, high = self._approval.points.score_range
-            raise RiskcutError(
-                f"The {totals.rows.sum():,} development rows that score {self._approval.cutoff:g} "
-                f"or more lack goods or bads. The card's scores run from {low:g} to {high:g}."
-            )
-        return replace(whole, sample=sample, totals=totals)
+        fit_data = super().read(dataset, target, options, {**self.expected, **expected})
+        return replace(fit_data, candidates=self.candidates)
+
+    def bin(
+        self, fit_data: FitData, plans: Mapping[str, ColumnPlan], options: BinsOptions
+    ) -> tuple[dict[str, BinnedVariable], dict[str, str]]:
+        return super().bin(fit_data, plans, options) if plans else ({}, {})
 
     def with_samples(self, fit_data: FitData, binned: BinnedTable) -> BinnedTable:
         return binned
+
+
+def _approved(fit_data: FitData, approval: Approval | None) -> FitData:
+    if approval is None:
+        return fit_data
+    sample = replace(fit_data.sample, among=Accepted(approval))
+    totals = fit_data.engine.summarise(sample, [], Totals.of)
+    if not totals.weights.all():
+        low, high = approval.points.score_range
+        raise RiskcutError(
+            f"The {totals.rows.sum():,} development rows that score {approval.cutoff:g} or more "
+            f"lack goods or bads. The card's scores run from {low:g} to {high:g}."
+        )
+    return replace(fit_data, sample=sample, totals=totals)
 
 
 def _columns_named(
@@ -148,11 +160,8 @@ def _given_rules(
         return [], []
     plans = {name: replace(plan_column(name, options), trusted=True) for name in columns.values()}
     unusable: dict[str, str] = {}
-    # A level that the card declines is no mistake, so all the development rows are counted.
-    everyone = replace(
-        fit_data, candidates=list(plans), sample=replace(fit_data.sample, among=None)
-    )
-    by_column = {table.column: table for table in everyone.count(plans, unusable)}
+    counted = replace(fit_data, candidates=list(plans)).count(plans, unusable)
+    by_column = {table.column: table for table in counted}
     if unusable:
         raise RiskcutError(" ".join(["A rule cannot test this column.", *first_reasons(unusable)]))
     tables = {name: by_column[column] for name, column in columns.items()}

@@ -1,6 +1,6 @@
 """Apply policy rules to rows, count their hits, and sum the segments that their search asks for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial, reduce
 from itertools import groupby
@@ -17,7 +17,7 @@ from riskcut.engine.codes import BinCodes, Matrix
 from riskcut.engine.groups import Grouped, Groups
 from riskcut.engine.lookups import Binner
 from riskcut.engine.scoring import Scorer, ScoreRecoder
-from riskcut.runtime import in_threads, kernel
+from riskcut.runtime import in_groups, in_threads, kernel
 from riskcut.summaries.arrays import Codes, Flags, Floats, Ints
 from riskcut.summaries.counts import Counts
 from riskcut.summaries.rules import (
@@ -30,6 +30,8 @@ from riskcut.summaries.rules import (
     result_names,
     variables_of,
 )
+
+Rows = NDArray[np.uint32]
 
 
 class RuleRecoder:
@@ -137,6 +139,8 @@ class SegmentSums:
 
 # A thread takes this many variables at a time. Their codes stay in the processor's cache.
 _LINES_AT_A_TIME = 4
+# Segments are summed together until their lists could hold this many rows.
+_LISTED_ROWS = 2**23
 
 
 def sum_segments(
@@ -146,28 +150,35 @@ def sum_segments(
     target, everyone = codes.target, np.ones(len(codes.target), bool)
     values = [1 - target.event_shares, target.event_shares]
     values = values if target.weights is None else [*(v * target.weights for v in values), *values]
-    in_cells = cache(partial(_in_cells, codes.matrix))
 
     def rows_in(segment: Segment) -> Flags:
-        return reduce(np.logical_and, map(in_cells, segment), everyone)
+        return reduce(np.logical_and, (_in_cells(codes.matrix, own) for own in segment), everyone)
 
     @cache
     def counting(*left_out: Segment) -> list[Flags]:
         remaining = ~reduce(np.logical_or, map(rows_in, left_out), ~everyone)
         return [remaining & (own > 0) for own in values]
 
-    lists = []
-    for segment, left_out in asked:
+    def lists_of(segment: Segment, left_out: Sequence[Segment]) -> Iterator[tuple[Rows, Floats]]:
         inside = rows_in(segment)
         for own, counts in zip(values, counting(*left_out), strict=True):
             rows = np.flatnonzero(inside & counts)
-            lists.append((rows.astype(np.uint32), own.take(rows)))
+            yield rows.astype(np.uint32), own.take(rows)
+
+    groups = in_groups(asked, 1 + _LISTED_ROWS // max(len(target), 1))
+    sums = [_by_cell(codes, [own for one in group for own in lists_of(*one)]) for group in groups]
+    by_value = np.concatenate(sums).reshape(len(asked), len(values), -1)
+    return SegmentSums(np.ascontiguousarray(by_value.transpose(0, 2, 1)))
+
+
+def _by_cell(codes: BinCodes, lists: Sequence[tuple[Rows, Floats]]) -> Floats:
+    """For each list of rows with their values, add the values up by cell."""
     ends = np.cumsum([0, *(len(rows) for rows, _ in lists)])
-    all_rows, all_values = map(np.concatenate, zip(*lists, strict=True))
+    rows, values = map(np.concatenate, zip(*lists, strict=True))
     sums = np.zeros((len(lists), codes.starts[-1]))
-    add = partial(_add_rows, codes.matrix, codes.starts, all_rows, all_values, ends, sums)
-    in_threads(add, range(0, len(codes.matrix), _LINES_AT_A_TIME), len(all_rows))
-    return SegmentSums(sums.reshape(len(asked), len(values), -1).transpose(0, 2, 1))
+    add = partial(_add_rows, codes.matrix, codes.starts, rows, values, ends, sums)
+    in_threads(add, range(0, len(codes.matrix), _LINES_AT_A_TIME), len(rows))
+    return sums
 
 
 def _in_cells(matrix: Matrix, cells: Cells) -> Flags:
@@ -183,7 +194,7 @@ def _in_cells(matrix: Matrix, cells: Cells) -> Flags:
 def _add_rows(
     bins: Matrix,
     starts: Ints,
-    rows: NDArray[np.uint32],
+    rows: Rows,
     values: Floats,
     ends: Ints,
     sums: Floats,

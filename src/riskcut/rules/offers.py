@@ -75,6 +75,12 @@ class Offers:
         found = found[np.diff(self.lines[found], prepend=-1) > 0]
         return found[np.argsort(-scores[found], kind="stable")]
 
+    def covering(self, cells: Cells, order: Ints) -> Flags:
+        """Flag the offers that hold wherever this condition does."""
+        places = np.flatnonzero(np.isin(order, self._starts[cells.line] + np.array(cells.classes)))
+        covers: Flags = (self._low <= places[0]) & (self._high > places[-1])
+        return covers
+
     def cells(self, offer: int, order: Ints) -> Cells:
         line = int(self.lines[offer])
         classes = order[self._low[offer] : self._high[offer]] - self._starts[line]
@@ -86,8 +92,10 @@ def _runs(classes: Classes) -> list[tuple[int, int, float]]:
     ranges, others = classes.n_ranges, classes.n_common
     kinds = math.log(max(2 * ranges - 1, 0) + others)
     runs = [(0, ranges, kinds)] if ranges else []
-    for above, cut in enumerate(classes.lookup.cuts or (), 1):
-        cost = kinds + _unroundness(cut)
+    # The cuts share their chances by roundness, so one that is not round needs more evidence.
+    roundness = list(map(_roundness, classes.lookup.cuts or ()))
+    for above, own in enumerate(roundness, 1):
+        cost = kinds + math.log(sum(roundness) / len(roundness) / own)
         runs += [(0, above, cost), (above, ranges, cost)]
     # Each level of a group is one more choice, and their order does not matter.
     for size in range(1, others + 1):
@@ -96,10 +104,10 @@ def _runs(classes: Classes) -> list[tuple[int, int, float]]:
     return runs
 
 
-def _unroundness(cut: float) -> float:
-    """There are about four times as many cuts like 230 as like 200 or 250."""
-    digits = Decimal(repr(cut)).normalize().as_tuple().digits
-    return math.log(4) * (len(digits) > 2 or digits[1:] not in ((), (5,)))
+def _roundness(cut: float) -> float:
+    """There are twice as many numbers like 250 as like 200, and ten times as many like 230."""
+    *leading, last = Decimal(repr(cut)).normalize().as_tuple().digits
+    return 0.1 ** len(leading) * (5 if leading and last == 5 else 1)
 
 
 def excess(sums: Floats, rate: float | Floats) -> Floats:

@@ -8,7 +8,7 @@ choosing each of their conditions again, given the others.
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -143,11 +143,11 @@ class _NextRule:
             if depth < self._depth:
                 beam = self._promising(beam, width)
         for _ in range(_REFINEMENTS):
-            finalists = self._ranked(_FINALISTS)
+            finalists = list(islice(self._ranked(), _FINALISTS))
             if not finalists or self._is_refined(finalists[0]):
                 break
             self._extend(shorter for rule in finalists for shorter in _shorter(rule))
-        return next(filter(self._is_refined, self._ranked(len(self._candidates))), None)
+        return next(filter(self._is_refined, self._ranked()), None)
 
     def _extend(self, segments: Iterable[Segment]) -> None:
         """Try every offer on these segments, and note the results that could be the rule."""
@@ -165,11 +165,14 @@ class _NextRule:
 
         The score is the evidence that the lift is above `min_lift`, less the conditions' costs.
         """
-        sums, offers, test = self._extended[segment].sums, self._offers, self._test
+        (order, sums), offers, test = self._extended[segment], self._offers, self._test
         weights = sums[:, 0] + sums[:, 1]
         is_allowed = (weights >= self._least) & (weights <= self._most)
         is_allowed &= sums[:, -2] + sums[:, -1] > FEWEST_ROWS - 0.5
         is_allowed &= sums[:, EVENT] >= (self._min_rate - TIE) * weights
+        # A rule that hit all that an earlier one does would leave that one idle.
+        for cells in (cells for old in self._sums.rules if _covers(segment, old) for cells in old):
+            is_allowed &= ~offers.covering(cells, order)
         if not len(allowed := np.flatnonzero(is_allowed)):
             return
         at_limit = _rate(test.effective(np.array([1 - self._min_rate, self._min_rate])))
@@ -218,17 +221,13 @@ class _NextRule:
     def _is_refined(self, rule: Segment) -> bool:
         return all(shorter in self._extended for shorter in _shorter(rule))
 
-    def _ranked(self, most: int) -> list[Segment]:
-        """The best candidates, but for those that are already known not to beat chance."""
-        ranked: list[Segment] = []
+    def _ranked(self) -> Iterator[Segment]:
+        """The candidates from the best down, but for those that are already known to fail."""
         for rule in _highest(self._candidates):
-            if not any(_widens(rule, old) for old in self._sums.rules) and self._beats_chance(rule):
-                ranked.append(rule)
+            if self._beats_chance(rule):
+                yield rule
             else:
                 del self._candidates[rule]
-            if len(ranked) == most:
-                break
-        return ranked
 
     def _beats_chance(self, rule: Segment) -> bool:
         """The one test: each choice of a rule's conditions must beat chance, given the others.
@@ -245,11 +244,11 @@ class _NextRule:
         return True
 
 
-def _widens(rule: Segment, earlier: Segment) -> bool:
-    """Whether a rule hits all that an earlier one does, which would leave that one idle."""
+def _covers(segment: Segment, rule: Segment) -> bool:
+    """Whether each of a segment's conditions holds wherever the rule does."""
     return all(
-        any(old.line == new.line and set(old.classes) <= set(new.classes) for old in earlier)
-        for new in rule
+        any(old.line == new.line and set(old.classes) <= set(new.classes) for old in rule)
+        for new in segment
     )
 
 
