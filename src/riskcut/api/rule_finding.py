@@ -242,7 +242,8 @@ def measure_rule_set(record: RuleSet, dataset: Dataset, options: MeasureOptions)
 
     periods = count(periods_of(engine, by[0], options.every)) if by else {}
     if not (later := count(Grouping(label=LATER))):
-        raise RiskcutError("The data has no row that has an outcome and that the card approves.")
+        approved = " that the card approves" * bool(record.approval)
+        raise RiskcutError(f"The data has no rows with an outcome{approved}.")
     samples = {DEVELOPMENT: record.samples[DEVELOPMENT], **later}
     notes = tuple(note for note in record.notes if note.topic != FADED)
     return _with_findings(replace(record, samples=samples, periods=periods, notes=notes))

@@ -134,4 +134,4 @@ def none_found_note(record: RuleSet, min_lift: float) -> Note:
         why = f"at a bad rate of {rate:.1%}, no lift reaches {min_lift:g}. Lower min_lift."
     else:
         why = "none within the limits on lift and hit rate does better than chance could."
-    return Note(TOPIC, None, f"No rule was found: {why}")
+    return Note(TOPIC, None, f"No rule was found{' beyond yours' * bool(record.rules)}: {why}")

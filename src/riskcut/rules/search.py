@@ -195,7 +195,7 @@ class _NextRule:
         joint: dict[Segment, float] = {}
         for segment in beam:
             order, sums = self._extended[segment]
-            is_open = (sums[:, 0] + sums[:, 1] >= self._least) & (sums[:, EVENT] > TIE)
+            is_open = (sums[:, 0] + sums[:, 1] >= self._least) & (sums[:, EVENT] > 0)
             is_open &= ~np.isin(offers.lines, [cells.line for cells in segment])
             costs, sums = np.where(is_open, offers.costs, np.inf), test.effective(sums)
             scores = excess(sums, everyone) - costs
