@@ -1,10 +1,10 @@
 """Apply policy rules to rows, count their hits, and sum the segments that their search asks for."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial, reduce
-from itertools import groupby
-from typing import Self
+from itertools import chain
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from riskcut.data.datasets import NewColumns, Unseen
 from riskcut.data.samples import Batch, Grouping
+from riskcut.data.target import Target
 from riskcut.data.text import Expected, Known
 from riskcut.engine.codes import BinCodes, Matrix
 from riskcut.engine.groups import Grouped, Groups
@@ -22,7 +23,6 @@ from riskcut.summaries.arrays import Codes, Flags, Floats, Ints
 from riskcut.summaries.counts import Counts
 from riskcut.summaries.rules import (
     Approval,
-    Cells,
     Condition,
     Rule,
     RuleCounts,
@@ -147,28 +147,49 @@ def sum_segments(
     asked: Sequence[tuple[Segment, Sequence[Segment]]], codes: BinCodes
 ) -> SegmentSums:
     """Sum each segment by cell, without the rows of the segments that are listed with it."""
-    target, everyone = codes.target, np.ones(len(codes.target), bool)
-    values = [1 - target.event_shares, target.event_shares]
-    values = values if target.weights is None else [*(v * target.weights for v in values), *values]
-
-    def rows_in(segment: Segment) -> Flags:
-        return reduce(np.logical_and, (_in_cells(codes.matrix, own) for own in segment), everyone)
+    n_rows = len(codes.target)
 
     @cache
-    def counting(*left_out: Segment) -> list[Flags]:
-        remaining = ~reduce(np.logical_or, map(rows_in, left_out), ~everyone)
-        return [remaining & (own > 0) for own in values]
+    def remaining(*rules: Segment) -> Flags:
+        if not rules:
+            return np.ones(n_rows, bool)
+        return remaining(*rules[:-1]) & ~_within(codes.matrix, rules[-1], remaining())
 
-    def lists_of(segment: Segment, left_out: Sequence[Segment]) -> Iterator[tuple[Rows, Floats]]:
-        inside = rows_in(segment)
-        for own, counts in zip(values, counting(*left_out), strict=True):
-            rows = np.flatnonzero(inside & counts)
-            yield rows.astype(np.uint32), own.take(rows)
+    def lists_of(wanted: tuple[Segment, Flags]) -> list[tuple[Rows, Floats]]:
+        return _goods_and_bads(np.flatnonzero(_within(codes.matrix, *wanted)), codes.target)
 
-    groups = in_groups(asked, 1 + _LISTED_ROWS // max(len(target), 1))
-    sums = [_by_cell(codes, [own for one in group for own in lists_of(*one)]) for group in groups]
-    by_value = np.concatenate(sums).reshape(len(asked), len(values), -1)
+    wanted = [(segment, remaining(*left_out)) for segment, left_out in asked]
+    sums = [
+        _by_cell(codes, list(chain.from_iterable(in_threads(lists_of, group, n_rows))))
+        for group in in_groups(wanted, 1 + _LISTED_ROWS // max(n_rows, 1))
+    ]
+    by_value = np.concatenate(sums).reshape(len(asked), -1, codes.starts[-1])
     return SegmentSums(np.ascontiguousarray(by_value.transpose(0, 2, 1)))
+
+
+def _within(matrix: Matrix, segment: Segment, among: Flags) -> Flags:
+    """Compare with each run of classes, which is far quicker than looking each row up."""
+    found = among.copy()
+    for cells in segment:
+        line, classes = matrix[cells.line], cells.classes
+        firsts = [number for number in classes if number - 1 not in classes]
+        lasts = [number for number in classes if number + 1 not in classes]
+        # Below a run's first class, the unsigned difference wraps around.
+        runs = (line - first <= last - first for first, last in zip(firsts, lasts, strict=True))
+        found &= reduce(np.logical_or, runs)
+    return found
+
+
+def _goods_and_bads(rows: Any, target: Target) -> list[tuple[Rows, Floats]]:
+    """For each of the sums, those of these rows that add to it, and what they add."""
+    own, numbers = target[rows], rows.astype(np.uint32)
+    bads, lists = own.event_shares, []
+    for weights in (None,) if own.weights is None else (own.weights, None):
+        for shares in (1 - bads, bads):
+            places = np.flatnonzero(shares > 0)
+            values = shares if weights is None else shares * weights
+            lists.append((numbers.take(places), values.take(places)))
+    return lists
 
 
 def _by_cell(codes: BinCodes, lists: Sequence[tuple[Rows, Floats]]) -> Floats:
@@ -179,15 +200,6 @@ def _by_cell(codes: BinCodes, lists: Sequence[tuple[Rows, Floats]]) -> Floats:
     add = partial(_add_rows, codes.matrix, codes.starts, rows, values, ends, sums)
     in_threads(add, range(0, len(codes.matrix), _LINES_AT_A_TIME), len(rows))
     return sums
-
-
-def _in_cells(matrix: Matrix, cells: Cells) -> Flags:
-    """Compare with each run of classes, which is far quicker than looking each row up."""
-    line, found = matrix[cells.line], np.zeros(matrix.shape[1], bool)
-    for _, run in groupby(enumerate(cells.classes), lambda pair: pair[1] - pair[0]):
-        classes = [number for _, number in run]
-        found |= (line >= classes[0]) & (line <= classes[-1])
-    return found
 
 
 @kernel(allocates=False)
