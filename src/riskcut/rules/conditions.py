@@ -70,7 +70,9 @@ class _Column:
         self._known = {self._key(v): v for v in known}
         self._known |= {v: v for v in known if isinstance(v, str)}
         self._values = {
-            comparison: [None if v is None else self._value(v) for v in comparison.values]
+            comparison: dict.fromkeys(
+                None if v is None else self._value(v) for v in comparison.values
+            )
             for clause in clauses
             for comparison in clause
         }
@@ -89,10 +91,7 @@ class _Column:
             )
         # A look-up tells text from numbers by its levels, so it names at least one.
         named = self._listed() or common_levels(self._table)[:1]
-        others = self._holds(OTHER_LEVELS)
-        alike = [level for level in named if self._holds(level) == others]
-        groups = {not others: [v for v in named if v not in alike], others: [*alike, OTHER_LEVELS]}
-        groups = {holds: levels for holds, levels in groups.items() if levels}
+        groups = self._by_result([*named, OTHER_LEVELS])
         lookup = Lookup(
             None, tuple(map(tuple, groups.values())), (), len(groups), self._table.reading
         )
@@ -103,15 +102,20 @@ class _Column:
         cuts = sorted(set(limits.values()))
         # A cut belongs to the range above it, so with <= or > it is matched singly, as codes are.
         on_cuts = [limit for c, limit in limits.items() if c.operator in ("<=", ">")]
-        singles: dict[bool, list[Level]] = {}
-        for value in dict.fromkeys([*self._listed(), *on_cuts, *codes_of(self._table)]):
-            singles.setdefault(self._holds(value), []).append(value)
+        singles = self._by_result([*self._listed(), *on_cuts, *codes_of(self._table)])
         special = tuple(Special(tuple(values)) for values in singles.values())
         lookup = Lookup(
             tuple(cuts), None, special, len(cuts) + 1 + len(special), self._table.reading
         )
         ranges = [self._holds(low, just_above=True) for low in (-math.inf, *cuts)]
         return lookup, [*ranges, *singles, self._holds(None)]
+
+    def _by_result(self, values: Sequence[Level]) -> dict[bool, list[Level]]:
+        """Those of these values that pass, and those that do not."""
+        groups: dict[bool, list[Level]] = {}
+        for value in dict.fromkeys(values):
+            groups.setdefault(self._holds(value), []).append(value)
+        return groups
 
     def _holds(self, value: Level | None, just_above: bool = False) -> bool:
         """Whether this value passes, or with `just_above`, the numbers that follow it."""
@@ -135,7 +139,9 @@ class _Column:
     def _limit(self, comparison: Comparison) -> float:
         (limit,) = self._values[comparison]
         if limit is None or isinstance(limit, str):
-            raise RiskcutError(f"{comparison.operator} needs a number, not {limit!r}.")
+            raise RiskcutError(
+                f"{comparison.operator} needs a number, not {comparison.values[0]!r}."
+            )
         return limit
 
     def _key(self, level: Level) -> Level | None:

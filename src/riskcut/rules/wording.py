@@ -29,7 +29,7 @@ _NUMBER = re.compile(r"[+-]?\D?\.?\d[\d.]*([eE][+-]?\d+)?\s*\D*")
 _EXAMPLE = "A rule looks like: age < 21 and region in (north, east) and income is missing"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Comparison:
     """One test of a column: <, <=, > or >= a value, or in or not in some values."""
 
