@@ -23,6 +23,7 @@ from riskcut.api.logs import (
     is_given,
     with_variables,
 )
+from riskcut.api.rejects import inputs_with_rejects, with_opened_rejects
 from riskcut.api.results import CardExports, Result, inputs_of
 from riskcut.api.rows import AddedColumns, Coded, Columns, RowOutput, bin_recoder, card_codings
 from riskcut.api.screening import Screening
@@ -55,6 +56,7 @@ from riskcut.scorecard.adjusting import (
     reason_codes_table,
     with_reason_codes,
 )
+from riskcut.scorecard.applicants import applicant_bins_table, applicants_table, swap_set_table
 from riskcut.scorecard.record import (
     Card,
     Record,
@@ -75,6 +77,7 @@ from riskcut.scorecard.validation import (
 from riskcut.selection.record import Screened
 
 _READING = "\n\nWhen the data is a path, the options of `read` apply too."
+_IN_BRIEF = ("variable", "bin", "count", "event_rate", "woe", "points")
 
 
 class Scorecard(Result[Card], CardExports):
@@ -88,7 +91,7 @@ class Scorecard(Result[Card], CardExports):
     @property
     def points(self) -> pl.DataFrame:
         """A row for each bin, and for unseen values: its development counts, WOE and points."""
-        return points_table(self._record)
+        return self._worded(points_table(self._record))
 
     @property
     def coefficients(self) -> pl.DataFrame:
@@ -116,6 +119,21 @@ class Scorecard(Result[Card], CardExports):
         return hand_set_cost_table(self._record)
 
     @property
+    def applicants(self) -> pl.DataFrame:
+        """With `rejects`: the accepts, the rejects and all applicants, with their bad rates."""
+        return applicants_table(self._record)
+
+    @property
+    def applicant_bins(self) -> pl.DataFrame:
+        """With `rejects`: those three in each bin, and its points without and with the rejects."""
+        return applicant_bins_table(self._record)
+
+    @property
+    def swaps(self) -> pl.DataFrame:
+        """With `rejects`: the accepts that the card would decline, and the rejects it would not."""
+        return swap_set_table(self._record)
+
+    @property
     def grades(self) -> pl.DataFrame:
         """A row for each grade, with its scores and their probabilities."""
         return grade_scale_table(self._record.points)
@@ -128,7 +146,7 @@ class Scorecard(Result[Card], CardExports):
     @property
     def adjustments(self) -> pl.DataFrame:
         """Each step since the card was fitted or imported, with its reason."""
-        return adjustments_table(self._record)
+        return self._worded(adjustments_table(self._record))
 
     @cached_property
     def bins(self) -> Bins:
@@ -328,7 +346,7 @@ class Scorecard(Result[Card], CardExports):
             return notebook_markup(" ".join([f"{self}.", *self.notes]), self.points)
         caption = " ".join([f"{self}; {self.outcome}.", *self.notes])
         dropped = [self.dropped] * bool(self._record.fitted.dropped)
-        points = self.points["variable", "bin", "count", "event_rate", "woe", "points"]
+        points = self._worded(points_table(self._record).select(_IN_BRIEF))
         tables = (self.validation.summary, self.coefficients, *dropped, points)
         return notebook_markup(caption, *tables)
 
@@ -358,20 +376,22 @@ def fit_scorecard(
     if screening is None and bins is None:
         target = named_target(target, options)
         dataset = for_fitting(open_dataset(data, reading), target, checked)
+        checked = with_opened_rejects(checked, dataset)
         card = fit_card(dataset, target, checked)
         announce(notes_in(card))
-        return Scorecard(card, dataset.inputs, origin_of(dataset, reading))
+        return Scorecard(card, inputs_with_rejects(dataset, checked), origin_of(dataset, reading))
     binned, screened, paths = _earlier_fit(bins if screening is None else screening)
     binned = screened.binned if screened and bins is None else binned
     target = named_target(target, options, binned.outcome.target)
     dataset = open_dataset(data, reading, _expected_by_bins(binned))
     dataset = for_refitting(dataset, binned, checked)
-    origin = origin_of(dataset, reading)
+    origin, checked = origin_of(dataset, reading), with_opened_rejects(checked, dataset)
     card = fit_card_on_bins(
         dataset, target, checked, binned, None if screening is None else screened
     )
     announce(notes_in(card))
-    return Scorecard(card, [*dataset.inputs, *paths], replace(origin, continued=True))
+    inputs = [*inputs_with_rejects(dataset, checked), *paths]
+    return Scorecard(card, inputs, replace(origin, continued=True))
 
 
 def expected_by_saved(path: PathLike) -> Expected:

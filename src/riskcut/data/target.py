@@ -2,15 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+import polars as pl
 
+from riskcut.data.columns import as_floats, is_text
 from riskcut.data.spelling import MISSING_OUTCOMES
+from riskcut.data.text import Known, as_fitted_numbers
 from riskcut.errors import RiskcutError, listing
 from riskcut.summaries.arrays import Codes, Flags, Floats
 from riskcut.summaries.counts import EVENT, NON_EVENT, Counts
 from riskcut.summaries.lookup import Level, spelling_key
+from riskcut.summaries.wording import Wording
 
 Classes = tuple[tuple[Level, ...], ...]
 
@@ -18,6 +23,8 @@ Classes = tuple[tuple[Level, ...], ...]
 Statuses = Level | tuple[Level, ...]
 
 MAX_CLASSES = 1000
+_FEW_STATUSES = 10
+TO_FRACTIONS = "Divide percentages by 100, or an amount by its exposure."
 
 # (non-event, event). With 1 and 2 the event could be either, so that pair is not here.
 _KNOWN_PAIRS: tuple[tuple[Level, Level], ...] = (
@@ -37,38 +44,40 @@ class Target:
     """The outcome of each row of a batch, and how much the row counts."""
 
     classes: Codes
-    """Each row's class. A row that is partly an event has the nearer one."""
+    """Each row's class. Rows that are partly an event are told apart by being above the mean."""
     n_classes: int
     weights: Floats | None = None
     """None if all rows count alike."""
     fractions: Floats | None = None
     """Each row's share of the event, from 0 to 1; None if every row is wholly of its class."""
-    evidence: Floats | None = None
-    """The weights by which rows count in tests and standard errors, if not by `weights`."""
 
     def __len__(self) -> int:
         return len(self.classes)
 
     def __getitem__(self, rows: slice | Flags) -> Self:
-        by_row = (self.weights, self.fractions, self.evidence)
-        chosen = (None if values is None else values[rows] for values in by_row)
+        chosen = (None if own is None else own[rows] for own in (self.weights, self.fractions))
         return type(self)(self.classes[rows], self.n_classes, *chosen)
 
     @property
     def event_shares(self) -> Floats:
         return self.classes.astype(np.float64) if self.fractions is None else self.fractions
 
+    @cached_property
+    def parts(self) -> tuple[Floats, Floats]:
+        """How much of each row's weight is a non-event, and how much an event."""
+        weights, shares = 1.0 if self.weights is None else self.weights, self.event_shares
+        return weights * (1 - shares), weights * shares
+
     def add_up(self, count: Callable[["Target"], Counts]) -> Counts:
         """Count the rows with `count`, taking a fraction y as y events and 1 - y non-events."""
         if self.fractions is None:
             return count(self)
-        weights = 1.0 if self.weights is None else self.weights
-        non_events, events = (
-            count(Target(np.full_like(self.classes, outcome), self.n_classes, weights * share))
-            for outcome, share in ((NON_EVENT, 1 - self.fractions), (EVENT, self.fractions))
-        )
-        rows = count(Target(self.classes, self.n_classes)).rows
-        return Counts(rows, non_events.weights + events.weights)
+        others, own = (Target(self.classes, self.n_classes, part) for part in self.parts)
+        events = count(own)
+        rest = events.rows - events.weights if self.weights is None else count(others).weights
+        rest[:, NON_EVENT] += rest[:, EVENT]
+        rest[:, EVENT] = events.weights[:, NON_EVENT] + events.weights[:, EVENT]
+        return Counts(events.rows, rest)
 
 
 @dataclass(frozen=True)
@@ -77,7 +86,7 @@ class Outcome:
 
     target: str
     event: Statuses | None
-    """None where the classes are not good and bad, as in information gain."""
+    """None where the classes are not good and bad, as in information gain or with fractions."""
     class_rows: tuple[int, ...]
     unlabelled: int
     weight: str | None = None
@@ -87,6 +96,20 @@ class Outcome:
     """Rows with an outcome and a weight that were kept out of the fit, and out of `class_rows`."""
     indeterminate: int = 0
     """Rows whose outcome is neither among the events nor among the non-events."""
+    mean: float | None = None
+    """The mean of a target of fractions. `class_rows` then counts the rows on each side of it."""
+
+    @property
+    def fractional(self) -> bool:
+        return self.mean is not None
+
+    @property
+    def by_weight(self) -> bool:
+        return self.wording.by_weight
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.fractional, self.weighted)
 
     @property
     def rows(self) -> int:
@@ -102,7 +125,9 @@ class Outcome:
 
     def __str__(self) -> str:
         parts = [f"target {self.target!r}"]
-        if self.event is None:
+        if self.fractional:
+            parts.append(f"mean {self.mean:.4g} in {self.rows:,} rows")
+        elif self.event is None:
             parts.append(f"{len(self.class_rows)} classes")
         else:
             events = self.class_rows[-1]
@@ -117,6 +142,82 @@ class Outcome:
         if self.weight is not None:
             parts.append(f"weighted by {self.weight!r} ({self.weightless:,} rows of no weight)")
         return ", ".join(parts)
+
+
+# So far beyond 0 or 1 is only the rounding of a ratio.
+_ROUNDING = 1e-6
+_FIRST_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What a target's numbers come to."""
+
+    rows: int = 0
+    known: int = 0
+    total: float = 0.0
+    broken: int = 0
+    """The rows whose number is not whole."""
+    outside: int = 0
+    low: float = np.inf
+    high: float = -np.inf
+    has_words: bool = False
+
+    @classmethod
+    def of(cls, column: pl.Series) -> Self:
+        try:
+            target_numbers(column.head(_FIRST_ROWS))  # which spares reading all words
+            values = target_numbers(column)
+        except RiskcutError:
+            return cls(has_words=True)
+        values = values[~np.isnan(values)]
+        return cls(
+            len(column),
+            len(values),
+            float(values.clip(0, 1).sum()),
+            int(np.count_nonzero(values != np.rint(values))),
+            int(np.count_nonzero(np.abs(values - 0.5) > 0.5 + _ROUNDING)),
+            float(values.min(initial=np.inf)),
+            float(values.max(initial=-np.inf)),
+        )
+
+    def merge(self, other: Self) -> Self:
+        return type(self)(
+            self.rows + other.rows,
+            self.known + other.known,
+            self.total + other.total,
+            self.broken + other.broken,
+            self.outside + other.outside,
+            min(self.low, other.low),
+            max(self.high, other.high),
+            self.has_words or other.has_words,
+        )
+
+    @property
+    def middle(self) -> float:
+        """The mean, rounded and off any round value, so that the order of adding moves no row."""
+        return round(self.total / max(self.known, 1), 9) + 3e-10
+
+    def require_fractions(self, target: str) -> None:
+        if self.has_words:
+            raise RiskcutError(
+                f"The target {target!r} was fitted as numbers from 0 to 1, but holds other values. "
+                "Convert it to numbers, or name the bad ones in event= (--event)."
+            )
+        if self.outside:
+            raise RiskcutError(
+                f"The target {target!r} runs from {self.low:g} to {self.high:g}, and is outside 0 "
+                f"to 1 in {self.outside:,} of {self.known:,} rows. {TO_FRACTIONS} If a few rows "
+                "overshoot, cap them with clip(0, 1). If the values are classes, name them in "
+                "event= (--event) and non_event= (--non-event)."
+            )
+
+
+def target_numbers(column: pl.Series) -> Floats:
+    """A target's numbers, which may be written as text such as 45%. NaN is no outcome."""
+    if is_text(column.dtype):
+        column, _ = as_fitted_numbers(column, Known(kind="numbers"))
+    return as_floats(column)
 
 
 def find_classes(target: str, values: Iterable[Level]) -> Classes:
@@ -157,10 +258,13 @@ def find_good_and_bad(
             raise RiskcutError(f"{held}. Say which is the bad outcome with event= (--event).")
         rest -= bad
     if not (bad and good) and len(rest) != 1:
+        are_amounts = len(classes) > _FEW_STATUSES and not any(isinstance(k, str) for k in classes)
         raise RiskcutError(
             f"The target {target!r} holds {len(classes):,} classes: {listing(_names(classes))}. "
             "Name the bad ones in event= (--event) and the good ones in non_event= (--non-event). "
             "Rows with any other value are then left out, as indeterminate."
+            + f" If these are amounts, they must be from 0 to 1. {TO_FRACTIONS}"
+            * are_amounts
         )
     return _sorted_into(classes, good or rest, bad or rest)
 

@@ -186,7 +186,31 @@ _COLUMNS |= {
     "lowest_probability": ("Lowest probability", "four"),
     "points_shift": ("Points shift", "two"),
 }
-_COLUMNS.setdefault("development_share", ("Share in development", "percent"))
+
+# Those of a target of fractions.
+_COLUMNS |= {
+    "against_mean": ("Mean, against", "percent"),
+    "amount_times_target": ("Amount × target", "count"),
+    "mean": ("Mean", "percent"),
+    "predicted_mean": ("Predicted mean", "percent"),
+    "r2": ("R²", "three"),
+    "rmse": ("RMSE", "four"),
+    "somers_d": ("Somers' D", "three"),
+    "sum": ("Sum", "count"),
+    "sum_declined": ("Share of the sum declined", "percent"),
+    "t": ("t", "two"),
+    "t_p": ("t-test p", "four"),
+}
+
+# Those of reject inference.
+_COLUMNS |= {
+    "accepts_coefficient": ("Coefficient, accepts", "four"),
+    "accepts_points": ("Points, accepts", "plain"),
+} | {
+    f"{group}_{figure}": (f"{_COLUMNS[figure][0]}, {group}", "percent")
+    for group in ("accepts", "rejects", "all")
+    for figure in ("share", "event_rate")
+}
 
 
 def sample_column(column: str, sample: str) -> str:

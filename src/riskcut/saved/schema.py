@@ -32,8 +32,9 @@ from riskcut.errors import Note
 from riskcut.options.base import Options
 from riskcut.options.logs import Statistic, WindowName
 from riskcut.options.reading import ReadingOptions
-from riskcut.options.scorecard import ScorecardOptions
+from riskcut.options.scorecard import InferenceMethod, ScorecardOptions
 from riskcut.scorecard.hand_set import HandSet, SetBin
+from riskcut.scorecard.inference import Inferred
 from riskcut.scorecard.path import Path
 from riskcut.scorecard.record import Adjustment, Baseline, Card, CardFit, Model
 from riskcut.selection.record import Screened
@@ -42,7 +43,7 @@ from riskcut.summaries.counts import Counts, CountTable
 from riskcut.summaries.definitions import Clock, Definitions, Derived, Form, Log, Measure
 from riskcut.summaries.lookup import Lookup, Reading, Special
 from riskcut.summaries.points import Grades, Points, ReasonCodes, VariablePoints
-from riskcut.summaries.scores import SampleCounts, ScoreCounts
+from riskcut.summaries.scores import SampleCounts, ScoreCounts, Spread
 
 _PART_OF: dict[type, type["Part"]] = {}
 
@@ -164,6 +165,7 @@ class SavedOutcome(Part, record=Outcome):
     non_event: Value | tuple[Value, ...] | None
     held_out: Int
     indeterminate: Int
+    mean: Float | None
 
 
 class SavedNote(Part, record=Note):
@@ -220,6 +222,7 @@ class SavedCountTable(Part, record=CountTable):
     ordered: Bool
     required_edges: tuple[Number, ...]
     reading: SavedReading
+    dispersion: Float
 
 
 class SavedVariable(Part, record=BinnedVariable):
@@ -412,10 +415,19 @@ class SavedPath(Part, record=Path):
     likelihood_ratio: Vector
 
 
+class SavedSpread(Part, record=Spread):
+    scores: Vector
+    hundredths: Vector
+    weights: Vector
+    mixed: Vector
+    mixed_squares: Vector
+
+
 class SavedScores(Part, record=ScoreCounts):
     scores: Vector
     counts: SavedCounts
     squared_weights: Matrix
+    spread: SavedSpread | None
 
 
 class SavedSample(Part, record=SampleCounts):
@@ -435,6 +447,16 @@ class SavedSetBin(Part, record=SetBin):
 class SavedHandSet(Part, record=HandSet):
     bins: tuple[SavedSetBin, ...]
     fitted_gini: dict[Text, Float]
+
+
+class SavedInference(Part, record=Inferred):
+    method: InferenceMethod
+    risk: Float
+    share: Float
+    file: Text | None
+    rejects: SavedSample
+    accepts_points: tuple[tuple[Number, ...], ...]
+    accepts_coefficients: Vector
 
 
 def _kind_of_basis(content: Any) -> str:
@@ -457,6 +479,7 @@ class SavedFit(Part, record=CardFit):
     clashes: tuple[Text, ...]
     path: SavedPath | None
     hand_set: SavedHandSet | None
+    inferred: SavedInference | None
 
 
 class SavedBaseline(Part, record=Baseline):

@@ -191,7 +191,8 @@ def _cut(
 ) -> Cut:
     """Cut a curve into bins: perhaps a single one, unless the variable is forced in."""
     # Neighbours differ by a tenth of the points that double the odds, and by two when rounded.
-    least_step = math.log(2) * max(0.1, 2.001 / (options.pdo * 10**options.decimals))
+    tenth = 0.1 * math.sqrt(classes.variable.count_table.dispersion)
+    least_step = math.log(2) * max(tenth, 2.001 / (options.pdo * 10**options.decimals))
     cut = Cut.of(classes, *classes.cut(curve, weights, least_step), least_step)
     if not is_forced:
         return cut
