@@ -154,3 +154,23 @@ def test_rules_on_logs_are_applied_to_raw_events():
     expected = rc.demo_data(500)["lender_apps_7d"] >= 5
     assert (found.apply(data, logs=events)["declined"] == expected).all()
     assert found.measure(data, logs=events).table["count"].to_list() == [expected.sum()] * 2
+
+
+def test_a_target_of_fractions_gives_rules_on_its_mean(tmp_path):
+    frame, rng = noise(6_000), np.random.default_rng(2)
+    losses = frame.with_columns(lgd=rng.beta(0.3, 1.5, frame.height))
+    with pytest.warns(rc.RiskcutWarning, match="No rule was found"):
+        assert not rc.find_rules(losses, "lgd", min_lift=1.1)
+    risky = col("score0") >= 2
+    losses = losses.with_columns(lgd=pl.when(risky).then(1 - col("lgd")).otherwise("lgd"))
+    found, hit = rc.find_rules(losses, "lgd"), losses.filter(risky)["lgd"]
+    assert found.rules == ["score0 >= 2"]
+    figures = found.measure(losses).table["count", "sum", "added_mean", "lift"].rows()
+    expected = len(hit), hit.sum(), hit.mean(), hit.mean() / losses["lgd"].mean()
+    assert figures == [pytest.approx(expected)] * 2
+    found.save(tmp_path / "rules.json")
+    rc.load(tmp_path / "rules.json").report(tmp_path / "rules.html")
+    page = (tmp_path / "rules.html").read_text(encoding="utf-8")
+    shown = page.partition('<section id="summary"')[2].partition("<script")[0]
+    assert "Mean, declined" in shown
+    assert "bad" not in (shown + repr(found)).lower()

@@ -68,17 +68,17 @@ class Rules(Summarised[RuleSet]):
     @property
     def table(self) -> pl.DataFrame:
         """Each rule's hit rate, bad rate and lift in each sample: alone, and what it adds."""
-        return rules_table(self._record, "sample", self._record.samples)
+        return self._worded(rules_table(self._record, "sample", self._record.samples))
 
     @property
     def periods(self) -> pl.DataFrame:
         """The figures of `table` in each period."""
-        return rules_table(self._record, "period", self._record.periods)
+        return self._worded(rules_table(self._record, "period", self._record.periods))
 
     @property
     def summary(self) -> pl.DataFrame:
         """A row for each sample: the share that all the rules decline, and the bads among them."""
-        return together_table(self._record, "sample", self._record.samples)
+        return self._worded(together_table(self._record, "sample", self._record.samples))
 
     @property
     def set_aside(self) -> dict[str, str]:
@@ -161,6 +161,9 @@ class Rules(Summarised[RuleSet]):
             raise RiskcutError("There is no rule to apply, since none was found or given.")
         return RuleRecoder(self._record.rules)
 
+    def _worded(self, table: pl.DataFrame) -> pl.DataFrame:
+        return self._record.wording.table(table)
+
     def _summary(self) -> Summary:
         return rules_summary(without_cells(self._record), self._file)
 
@@ -179,11 +182,13 @@ class Rules(Summarised[RuleSet]):
         return to_plain(without_cells(self._record))
 
     def __str__(self) -> str:
-        last, approval = self.summary.row(-1, named=True), self._record.approval
+        record, approval = self._record, self._record.approval
+        last = together_table(record, "sample", record.samples).row(-1, named=True)
+        losses = "the target's sum" if record.outcome.fractional else "their bads"
         among = f" that score {approval.cutoff:g} or more" if approval else ""
         return (
             f"{counted(len(self), 'rule')}, declining {last['declined']:.1%} of the "
-            f"{last['sample']} rows{among} and {last['events_declined'] or 0:.1%} of their bads"
+            f"{last['sample']} rows{among} and {last['events_declined'] or 0:.1%} of {losses}"
         )
 
     def __repr__(self) -> str:
@@ -197,7 +202,8 @@ class Rules(Summarised[RuleSet]):
 def at_a_glance(rules: Rules) -> pl.DataFrame:
     """A row for each rule: what it adds in development, and its lift in each other sample."""
     samples = rules.table.partition_by("sample") or [rules.table]
-    shown = samples[0]["rule", "conditions", "added_hit_rate", "added_event_rate", "added_lift"]
+    rate = str(rules.record.wording.column("added_event_rate"))
+    shown = samples[0]["rule", "conditions", "added_hit_rate", rate, "added_lift"]
     others = (own["added_lift"].alias(f"added_lift in {own['sample'][0]}") for own in samples[1:])
     return shown.hstack(list(others))
 

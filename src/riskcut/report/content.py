@@ -189,6 +189,9 @@ _COLUMNS |= {
 
 # Those of a target of fractions.
 _COLUMNS |= {
+    "added_mean": ("Mean, added", "percent"),
+    "declined_mean": ("Mean, declined", "percent"),
+    "remaining_mean": ("Mean, the rest", "percent"),
     "against_mean": ("Mean, against", "percent"),
     "amount_times_target": ("Amount × target", "count"),
     "mean": ("Mean", "percent"),

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from riskcut.data.samples import DEVELOPMENT
 from riskcut.report.charts import BLUE, PALE, RED
 from riskcut.report.content import Chart, Headline, Section, Series, Summary, Table
 from riskcut.report.overview import subtitle
+from riskcut.report.wording import reworded
 from riskcut.rules.record import RuleSet, rules_table, together_table
 
 _FIGURES = ("count", "events", "hit_rate", "event_rate", "lift")
@@ -35,7 +37,8 @@ def rules_summary(record: RuleSet, file: str | None) -> Summary:
         sections.append(_periods(record))
     sections.append(Section("Record", "How the rules came to be.", tuple(_record(record))))
     about = subtitle(record.outcome, file)
-    return Summary("Policy rules", about, _headlines(record, together), tuple(sections))
+    summary = Summary("Policy rules", about, _headlines(record, together), tuple(sections))
+    return reworded(summary, record.wording)
 
 
 def _scope(record: RuleSet) -> str:
@@ -61,7 +64,9 @@ def _headlines(record: RuleSet, together: pl.DataFrame) -> tuple[Headline, ...]:
             f"from {last['event_rate']:.1%}",
         ),
     )
-    return tuple(headline for headline in headlines if headline.value is not None)
+    return tuple(
+        replace(h, name=record.wording.name(h.name)) for h in headlines if h.value is not None
+    )
 
 
 def _each_rule(table: pl.DataFrame, group: str) -> Iterator[Table]:
@@ -81,7 +86,7 @@ def _periods(record: RuleSet) -> Section:
         Chart(
             "Declined", "period", "Share of rows", (Series("declined", "declined", "bar", PALE),)
         ),
-        Chart("Bad rates", "period", "Bad rate", rates),
+        Chart("Bad rate", "period", "Bad rate", rates),
     )
     together = together_table(record, "period", record.periods)
     tables = _each_rule(rules_table(record, "period", record.periods), "period")

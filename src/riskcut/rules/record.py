@@ -1,5 +1,6 @@
 """The record of a set of policy rules, and its tables."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ from riskcut.summaries.definitions import Definitions
 from riskcut.summaries.rules import Approval, Rule, RuleCounts
 from riskcut.summaries.tables import by_group
 from riskcut.summaries.tails import beta_below
+from riskcut.summaries.wording import Wording
 
 FADED = "Faded"
 _FADED_P_VALUE = 0.05
@@ -44,18 +46,23 @@ class RuleSet:
 
     @property
     def weighted(self) -> bool:
-        groups = (*self.samples.values(), *self.periods.values())
-        return self.outcome.weighted or any((g.first.rows != g.first.weights).any() for g in groups)
+        """Whether development had weights, or the later rows on which it was measured."""
+        sizes = ((own.first.rows.sum(), own.first.weights.sum()) for own in self.samples.values())
+        return self.outcome.weighted or not all(math.isclose(*both) for both in sizes)
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.outcome.fractional, self.weighted)
 
 
-def _figures(hit: Counts, everyone: Counts, weighted: bool, prefix: str = "") -> dict[str, Any]:
-    sizes, whole = hit.weights if weighted else hit.rows, everyone.weights.sum(axis=0)
+def _figures(hit: Counts, everyone: Counts, wording: Wording, prefix: str = "") -> dict[str, Any]:
+    weighted, whole = wording.weighted, everyone.weights.sum(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         rates = hit.weights[:, EVENT] / hit.weights.sum(axis=1)
         figures = {
             **({"rows": hit.rows.sum(axis=1)} if weighted else {}),
-            "count": sizes.sum(axis=1),
-            "events": sizes[:, EVENT],
+            "count": (hit.weights if weighted else hit.rows).sum(axis=1),
+            "events": (hit.weights if wording.by_weight else hit.rows)[:, EVENT],
             "hit_rate": hit.weights.sum(axis=1) / whole.sum(),
             "event_rate": rates,
             "lift": rates / (whole[EVENT] / whole.sum()),
@@ -65,15 +72,15 @@ def _figures(hit: Counts, everyone: Counts, weighted: bool, prefix: str = "") ->
 
 def rules_table(record: RuleSet, heading: str, groups: Mapping[str, RuleCounts]) -> pl.DataFrame:
     """Each rule in each group: alone, and in the `added_` columns, beyond the earlier rules."""
-    rules, weighted = record.rules, record.weighted
+    rules, wording = record.rules, record.wording
 
     def of_group(counts: RuleCounts) -> pl.DataFrame:
         columns = {
             "rule": np.arange(1, len(rules) + 1),
             "conditions": pl.Series([rule.text for rule in rules], dtype=pl.String),
             "given": pl.Series([rule.given for rule in rules], dtype=pl.Boolean),
-            **_figures(counts.alone, counts.first, weighted),
-            **_figures(counts.first[1:], counts.first, weighted, "added_"),
+            **_figures(counts.alone, counts.first, wording),
+            **_figures(counts.first[1:], counts.first, wording, "added_"),
         }
         return pl.DataFrame(columns, nan_to_null=True)
 
@@ -134,4 +141,5 @@ def none_found_note(record: RuleSet, min_lift: float) -> Note:
         why = f"at a bad rate of {rate:.1%}, no lift reaches {min_lift:g}. Lower min_lift."
     else:
         why = "none within the limits on lift and hit rate does better than chance could."
-    return Note(TOPIC, None, f"No rule was found{' beyond yours' * bool(record.rules)}: {why}")
+    text = f"No rule was found{' beyond yours' * bool(record.rules)}: {why}"
+    return Note(TOPIC, None, record.wording.sentence(text))

@@ -12,6 +12,10 @@ _RENAMED = {
     "cumulative_events": "cumulative_sum_share",
     "events_declined": "sum_declined",
     "event_amount": "amount_times_target",
+    "added_events": "added_sum",
+    "added_event_rate": "added_mean",
+    "declined_event_rate": "declined_mean",
+    "remaining_event_rate": "remaining_mean",
 }
 _LEFT_OUT = {
     *("non_events", "cumulative_non_events", "non_events_declined"),
@@ -25,6 +29,7 @@ _NAMES = {
     "Bad rate": "Mean",
     "Bad rate by grade": "Mean by grade",
     "Bad rate of the approved": "Mean of the approved",
+    "Bad rate of the rest": "Mean of the rest",
     "Bads": "Sum",
     "Bads declined": "Share of the sum declined",
     "Size and bad rate": "Size and mean",
@@ -40,6 +45,8 @@ _PHRASES = {
     " has no non-events.": " is all 1.",
     " has no events.": " is all 0.",
     "The bins' event rates": "The bins' means",
+    "is its bad rate over": "is its mean over",
+    "at a bad rate of": "at a mean of",
     "equal bad rate": "equal mean",
     "% bad)": "% on average)",
     "% bad, and": "% on average, and",
