@@ -73,7 +73,7 @@ def test_totals_weigh_as_two_rows_but_count_each_row_once(codes):
     assert_array_equal(found.rows, np.bincount(codes.target.classes))
     # The two parts are one observation, so the effective rows are those of the whole rows.
     weights = weights_of(codes.target)
-    assert found.rows_per_weight == pytest.approx(weights.sum() / (weights**2).sum())
+    assert found.squares.sum() == pytest.approx((weights**2).sum())
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,20 @@ def test_the_fit_matches_statsmodels(card, plain):
 def test_weights_count_as_their_effective_rows(loans, unit):
     data = loans.drop("sample").with_columns(pl.col("w") * unit)
     card, w = rc.fit_scorecard(data, "bad", weight="w"), loans["w"].to_numpy()
-    assert_matches(card, glm(card.bins, data, card.variables, w * w.sum() / (w @ w)))
+    classes = [w[loans["bad"].to_numpy() == outcome] for outcome in (0, 1)]
+    factor = sum(1 / c.sum() for c in classes) / sum(c @ c / c.sum() ** 2 for c in classes)
+    assert_matches(card, glm(card.bins, data, card.variables, w * factor))
+
+
+def test_weighting_the_goods_up_takes_no_evidence_from_the_bads(shared):
+    data = rc.read(shared / "data/other/accepts.csv")
+    names, weights = ["bureau_score", "ltv", "age_oldest_tr"], data["weight"].to_numpy()
+    card = rc.fit_scorecard(data, "bad", weight="weight", columns=names, fit="woe")
+    columns = design(card.bins, data, card.variables)
+    model = sm.GLM(data["bad"].to_numpy(), columns, sm.families.Binomial(), var_weights=weights)
+    tests = card.coefficients[1:]
+    np.testing.assert_allclose(tests["std_error"], model.fit(cov_type="HC0").bse[1:], rtol=0.1)
+    np.testing.assert_allclose(tests["lr_chi_square"], tests["z"] ** 2, rtol=0.2)
 
 
 def test_the_fit_matches_statsmodels_on_hmeq(shared):

@@ -465,17 +465,16 @@ class Totals:
 
     @property
     def rows_per_weight(self) -> float:
-        """The factor that makes the weights add up to the effective number of rows."""
-        return float(self.weights.sum() / self.squares.sum())
+        """The factor that makes a weighted likelihood as sure of an odds ratio as the rows are.
+
+        It goes by each class's effective rows, since weighting the goods up removes no bads.
+        """
+        return float((1 / self.weights).sum() / (self.squares / self.weights**2).sum())
 
     @property
     def evidence_per_weight(self) -> float:
-        """The factor that makes a weighted likelihood as sure of an odds ratio as the rows are.
-
-        Unlike `rows_per_weight`, it sees that weighting the goods up adds and removes no bads.
-        """
-        variance = self.dispersion * (self.squares / self.weights**2).sum()
-        return float((1 / self.weights).sum() / variance)
+        """As `rows_per_weight`, but fractions that vary little count for more."""
+        return self.rows_per_weight / self.dispersion
 
 
 def column_values(engine: Engine, name: str, role: str) -> dict[Level | None, int]:

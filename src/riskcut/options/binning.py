@@ -143,7 +143,7 @@ class BinRules(CellOptions):
     """The highest p-value of the two-sided z-test between neighbouring bins' event rates."""
 
     trend: Trend | None = None
-    """The course of the event rate over the bins. auto is monotone unless there is clear evidence
+    """How the event rate must run across the bins. auto is monotone unless there is clear evidence
     of one turn. By default auto for the optimal method, and none for the others."""
 
     missing_bin: Literal["own", "nearest", "grouped"] | int = "own"

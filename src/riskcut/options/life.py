@@ -25,7 +25,7 @@ class ImportOptions(Options):
     rename: dict[Name, Name] = {}  # noqa: RUF012 (Pydantic copies defaults)
     """The column's name in the data, for each variable that the table calls something else."""
     closed: Literal["left", "right"] | None = None
-    """Which end a range holds, where 25-35 is followed by 35-45."""
+    """Whether 35 belongs to 35-45 (left) or to 25-35 (right)."""
     categorical: Names = ()
     """Variables whose bins are levels, though they look like ranges."""
     special: SpecialCodes = ()

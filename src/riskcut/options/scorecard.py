@@ -38,8 +38,8 @@ class ModelOptions(PopulationOptions):
     """With stepwise, the highest p-value at which a variable enters or stays."""
 
     max_variables: int | None = Field(None, ge=1)
-    """The most variables in the card. Those that add least are dropped. By default, a card has
-    at most 30, and one for every ten bads."""
+    """The most variables in the card. Those that add least are dropped. By default 30, or one
+    for every ten bads if that is fewer."""
 
     base_score: float = Field(600, ge=-1e6, le=1e6)
     """The score at the base odds."""
@@ -192,7 +192,7 @@ class ValidationOptions(PopulationOptions, MonitoringOptions):
 
 class DirectionOptions(Options):
     higher: Literal["safer", "riskier"] | None = None
-    """What a higher value of a column of scores means. By default, what the rows show."""
+    """Whether a higher score is safer or riskier. By default, the outcomes decide."""
 
 
 class ColumnValidationOptions(DirectionOptions, ValidationOptions):

@@ -24,7 +24,7 @@ class ClusteringOptions(Options):
     """Keep splitting until there are this many clusters."""
 
     max_clusters: int | None = Field(None, ge=1)
-    """Stop at this many clusters. Given alone, it is the only reason to stop, except that
+    """Stop at this many clusters. Given alone, it splits until there are that many, though
     identical variables stay together."""
 
     hierarchy: bool = False
@@ -108,7 +108,7 @@ class ScreeningOptions(ClusteringOptions, BinsOptions):
     """Variables to select, whatever they add: names, or names with reasons."""
 
     drop: Reasons = Field(default_factory=dict)
-    """Variables not to select, so that a runner-up is: names, or names with reasons."""
+    """Variables never to pick, with optional reasons. A runner-up may take their place."""
 
     @property
     def clustering(self) -> ClusteringOptions:
