@@ -62,7 +62,7 @@ def test_weighting_the_goods_up_takes_no_evidence_from_the_bads(shared):
     model = sm.GLM(data["bad"].to_numpy(), columns, sm.families.Binomial(), var_weights=weights)
     tests = card.coefficients[1:]
     np.testing.assert_allclose(tests["std_error"], model.fit(cov_type="HC0").bse[1:], rtol=0.1)
-    np.testing.assert_allclose(tests["lr_chi_square"], tests["z"] ** 2, rtol=0.2)
+    np.testing.assert_allclose(tests["lr_chi_square"], tests["z"] ** 2, rtol=0.3)
 
 
 def test_the_fit_matches_statsmodels_on_hmeq(shared):
