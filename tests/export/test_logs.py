@@ -191,3 +191,32 @@ def test_spark_scores_from_raw_logs(spark_session, fitted):
     tables = {name: on_spark(spark_session, frame) for name, frame in events.items()}
     found = card.score(on_spark(spark_session, data), logs=tables).orderBy("application_id")
     assert [row.score for row in found.collect()] == list(card.score(data, logs=events)["score"])
+
+
+_DUE = {
+    "dates": pl.col("due").dt.date(),
+    "digits": pl.col("due").dt.strftime("%Y%m%d").cast(pl.Int64),
+    "zoned": pl.col("due").dt.replace_time_zone("Europe/Berlin"),
+}
+
+
+@pytest.mark.parametrize("written", _DUE)
+@pytest.mark.parametrize("target", DATABASES[:4], indirect=True)
+def test_days_after_counts_calendar_days_in_python_and_in_the_query(target, written):
+    paid = ["2024-03-01 00:10", "2024-03-01 23:50", "2024-02-27 12:00", "2024-02-01 12:00"]
+    due = ["2024-02-28 23:50", "2024-03-01 00:10", "2024-03-01 00:30", None]
+    events = pl.DataFrame({"key": [1, 2, 3, 4], "at": paid, "due": due})
+    events = events.with_columns(pl.col("at", "due").str.to_datetime()).with_columns(_DUE[written])
+    loans = events.select("key", as_of=pl.datetime(2024, 4, 1), bad=pl.col("key") % 2)
+    log = {"data": events, "key": "key", "time": "at", "time_zone": "Europe/Berlin"}
+    logs, name = {"log": log | {"days_after": {"late": "due"}}}, "log_late_max_all"
+    bins = rc.fit_bins(loans, "bad", as_of="as_of", logs=logs, columns=name)
+    load(target, loans, "loans")
+    load(target, events, "events")
+    query = bins.to_sql(target.name, "loans", logs={"log": "events"}, keep=["key", name])
+    for found in (
+        rc.derive(loans, as_of="as_of", logs=logs),
+        rc.derive(loans, like=bins, logs={"log": events}),
+        pl.DataFrame(target.query(query), strict=False).sort("key"),
+    ):
+        assert found[name].to_list() == [2, 0, -3, None]

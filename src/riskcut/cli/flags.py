@@ -73,6 +73,7 @@ def _limits(texts: Sequence[str]) -> dict[str, list[str]]:
 _LISTS: Mapping[str, tuple[str, Callable[[Sequence[str]], Any]]] = {
     "grades": ("GRADE=LIMIT,...", lambda texts: _split_pairs(_comma_lists(texts))),
     "limits": ("NAME=AMBER,RED", _limits),
+    "days_after": ("NAME=COLUMN", _split_pairs),
     "rename": ("VARIABLE=COLUMN", _split_pairs),
     "special": ("[COLUMN=]CODE,...", _special),
     "rules": ("RULE", list),

@@ -136,7 +136,18 @@ class LogSql:
             else {}
         )
         first = {"k": self._key(self.column(log.key))} | read | more
-        return _in_steps(f"{table} t", [first, *self._on_clock(clocks), ends, day])
+        return _in_steps(
+            f"{table} t", [first, *self._on_clock(clocks), ends, day, *self._days_after()]
+        )
+
+    def _days_after(self) -> Iterator[Items]:
+        """The steps that turn each date of `days_after`, as it was read, into days until `e`."""
+        for name, clock in self.log.days_after.items():
+            if ("value", name) in self._inputs:
+                short, times = self._inputs["value", name][0], self.times
+                yield {short: times.of_digits(short)} if clock.in_digits else {}
+                start = times.day(times.local(short, self.log.zone) if clock.zoned else short)
+                yield {short: self.dialect.as_float.format(x=f"{self._day('e')} - {start}")}
 
     @cached_property
     def _inputs(self) -> dict[tuple[str, str | None], tuple[str, str]]:
@@ -153,7 +164,9 @@ class LogSql:
         return {role: (f"x{place}", sql) for place, (role, sql) in enumerate(found.items(), 1)}
 
     def _number(self, name: str) -> str:
-        """A value as a finite number, or null."""
+        """A value as a finite number, or null. For `days_after`, the time that it counts from."""
+        if start := self.log.days_after.get(name):
+            return self.times.read(start, self.column(start.column))
         dialect, column = self.dialect, self.column(name)
         if name in self.log.booleans:
             is_true = dialect.fill(dialect.is_boolean, column, word="true", bit="1")

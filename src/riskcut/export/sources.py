@@ -55,7 +55,7 @@ def sql_from(
     if absent := [name for name in needed.logs if name not in logs]:
         raise RiskcutError(f"The query needs the table of {listing(absent)} too, in logs.")
 
-    clocks = (clock for log in needed.logs.values() for clock in log.clocks)
+    clocks = (clock for log in needed.logs.values() for clock in log.all_clocks)
     if spelt := {clock.column for clock in clocks if clock.form in ORDERS}:
         warn(
             f"{listing(sorted(spelt))} was text such as 31/01/2024, which a database may read in "

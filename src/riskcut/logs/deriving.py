@@ -81,9 +81,11 @@ def derive_again(
     for name, fitted in definitions.logs.items():
         entry, measures = given[name], measures_in(definitions.of_log(name).values())
         known_at = fitted.known_at.column if fitted.known_at else None
-        values, distinct = value_columns(measures), distinct_columns(measures)
+        starts = {value: clock.column for value, clock in fitted.days_after.items()}
+        values = [value for value in value_columns(measures) if value not in starts]
+        distinct = distinct_columns(measures)
         columns = LogColumns(
-            fitted.key, fitted.time.column, known_at, [*fitted.by], values, distinct
+            fitted.key, fitted.time.column, known_at, [*fitted.by], values, distinct, starts
         )
         with about(name):
             _require_as_fitted(entry, columns)
@@ -147,7 +149,10 @@ def _check_request(own: Dataset, options: DeriveOptions) -> str:
 
 def _columns_of(entry: LogOptions) -> LogColumns:
     key, time = str(entry.key), str(entry.time)
-    return LogColumns(key, time, entry.known_at, [*entry.by], entry.values, entry.distinct)
+    values = [name for name in entry.values if name not in entry.days_after]
+    return LogColumns(
+        key, time, entry.known_at, [*entry.by], values, entry.distinct, entry.days_after
+    )
 
 
 def _open_events(entry: LogOptions, columns: Sequence[str] = ()) -> Dataset:
@@ -180,7 +185,9 @@ def _length(cells: Any) -> int:
 def _surveyed(join: Join, key: str, entry: LogOptions) -> tuple[Log, Survey]:
     """Settle how the times are read, and survey the log with them read so."""
     clocks, zone = agreed_clocks(join.times, [entry.midnight == "date"] * 2, entry.time_zone, None)
-    log = Log(str(entry.key), key, join.whole_keys, *clocks, zone, {}, join.booleans)
+    log = Log(
+        str(entry.key), key, join.whole_keys, *clocks, zone, {}, join.booleans, join.days_after
+    )
     log, survey = _with_dates(join, log, [*entry.by], entry.windows, guess=entry.midnight is None)
     # Some databases would take 007 for 7.
     return replace(log, whole_keys=log.whole_keys and not survey.nearly_matched), survey
@@ -246,6 +253,5 @@ def _as_fitted(join: Join, fitted: Log, entry: LogOptions) -> Log:
     # A zone that was only the applications' own says nothing of times that state none.
     meeting = entry.time_zone or (None if fitted.in_utc else fitted.zone)
     (as_of, time, known_at), zone = agreed_clocks(join.times, dated, meeting, fitted.zone)
-    return replace(
-        fitted, as_of=as_of, time=time, known_at=known_at, zone=zone, booleans=join.booleans
-    )
+    fitted = replace(fitted, booleans=join.booleans, days_after=join.days_after)
+    return replace(fitted, as_of=as_of, time=time, known_at=known_at, zone=zone)

@@ -1,6 +1,6 @@
 """Read a log's events, whole or in batches, with their times on the applications' clock."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,7 @@ from riskcut.engine.lookups import Binner
 from riskcut.errors import RiskcutError
 from riskcut.logs.applications import Applications
 from riskcut.logs.keys import NOTHING, identities, key_identities
-from riskcut.logs.times import TimeReader, on_clock
+from riskcut.logs.times import TimeReader, days_until, on_clock
 from riskcut.runtime import batch_rows, progress
 from riskcut.summaries.arrays import Codes, Ints
 from riskcut.summaries.definitions import DAY, Clock, Log
@@ -41,10 +41,15 @@ class LogColumns:
     by: Sequence[str]
     values: Sequence[str]
     distinct: Sequence[str]
+    days_after: Mapping[str, str]
 
     @property
     def times(self) -> list[str]:
         return [self.time, *filter(None, [self.known_at])]
+
+    @property
+    def starts(self) -> list[str]:
+        return list(self.days_after.values())
 
     @property
     def surveyed(self) -> list[str]:
@@ -52,13 +57,15 @@ class LogColumns:
 
     @property
     def every(self) -> list[str]:
-        return list(dict.fromkeys([*self.surveyed, *self.values, *self.distinct]))
+        return list(dict.fromkeys([*self.surveyed, *self.values, *self.distinct, *self.starts]))
 
     def require_in(self, dataset: Dataset) -> None:
         roles = {"key": [self.key], "time": [self.time], "known_at": self.times[1:]}
         roles |= {"by": [*self.by], "values": [*self.values], "distinct": [*self.distinct]}
-        for role, names in roles.items():
+        for role, names in (roles | {"days_after": self.starts}).items():
             dataset.require(names, f"named in {role}")
+        if taken := [name for name in self.days_after if name in self.every]:
+            raise RiskcutError(f"{taken[0]!r} is a column. Give days_after another name for it.")
 
 
 class Events:
@@ -66,7 +73,10 @@ class Events:
 
     def __init__(self, frame: pl.DataFrame, columns: LogColumns, readers: Sequence[TimeReader]):
         self.frame, self.columns = frame, columns
-        pairs = zip(columns.times, readers, strict=True)
+        self._read_starts = dict(
+            zip(columns.days_after, readers[len(columns.times) :], strict=True)
+        )
+        pairs = zip(columns.times, readers, strict=False)
         self._times = [read(frame.get_column(name)) for name, read in pairs]
         self._owners: dict[tuple[Clock, ...], Codes] = {}
         self._levels: dict[str, tuple[pl.Series, Codes]] = {}
@@ -110,6 +120,9 @@ class Events:
             )
         for name in self.columns.values:
             coded["value", name] = as_floats(self.frame.get_column(name))
+        for name, read in self._read_starts.items():
+            starts = read(self.frame.get_column(self.columns.days_after[name]))
+            coded["value", name] = as_floats(days_until(self._times[0], starts, log))
         for name in self.columns.distinct:
             coded["distinct", name] = identities(self.frame.get_column(name))
         return coded
@@ -122,9 +135,9 @@ def require_levels(name: str, dtype: pl.DataType) -> None:
 
 def require_values(name: str, dtype: pl.DataType) -> None:
     if not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Null)):
-        advice = (
-            "Name it in by or in distinct." if is_text(dtype) else "Give numbers, such as days."
-        )
+        advice = "Give numbers." if not is_text(dtype) else "Name it in by or in distinct."
+        if dtype in (pl.Date, pl.Datetime):
+            advice = "For the days from that date until each event, name it in days_after."
         raise RiskcutError(f"Column {name!r} holds {dtype}, but values needs numbers. {advice}")
 
 
@@ -143,13 +156,19 @@ class LogReader:
                 require_values(name, head.schema[name])
         self.has_text_keys = is_text(head.schema[columns.key])
         self.booleans = tuple(name for name in columns.values if head.schema[name] == pl.Boolean)
-        before = {clock.column: clock for clock in fitted.clocks[1:]} if fitted else {}
+        before = {clock.column: clock for clock in fitted.all_clocks[1:]} if fitted else {}
         order = dataset.reading.date_order
         self.times = [TimeReader(name, order, before.get(name)) for name in columns.times]
-        self._rows = rows if isinstance(rows, Stream) else Events(rows, columns, self.times)
-        for _ in self.batches(columns.times):  # until it is known how the times are written
-            if all(reader.has_values for reader in self.times):
+        starts = {v: TimeReader(n, order, before.get(n)) for v, n in columns.days_after.items()}
+        self._readers = [*self.times, *starts.values()]
+        self._rows = rows if isinstance(rows, Stream) else Events(rows, columns, self._readers)
+        # Read on until it is known how the times are written.
+        for events in self.batches([*columns.times, *columns.starts]):
+            for name, read in starts.items():
+                read(events.frame.get_column(columns.days_after[name]))
+            if all(reader.has_values for reader in self._readers):
                 break
+        self.days_after = {name: reader.clock for name, reader in starts.items()}
 
     @property
     def is_streamed(self) -> bool:
@@ -163,7 +182,7 @@ class LogReader:
         size = batch_rows(_WORKING_ROOM * sum(value_bytes(stream.head[name]) for name in names))
         with progress("Reading events", stream.rows) as advance:
             for frame in stream.read(names, size):
-                yield Events(frame, self.columns, self.times)
+                yield Events(frame, self.columns, self._readers)
                 advance(frame.height)
 
 

@@ -43,7 +43,7 @@ class LocalJoin:
         self._owned = np.zeros(0, np.int64)
         self._room = events.room * table_bytes() if own.paths else math.inf
         self.times = [read_as_of, *self._reader.times]
-        self.booleans = self._reader.booleans
+        self.booleans, self.days_after = self._reader.booleans, self._reader.days_after
 
     @property
     def rows(self) -> int:

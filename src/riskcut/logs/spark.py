@@ -49,7 +49,7 @@ class View:
 
     def times(self, column: str, fitted: Log | None, zoned: bool) -> TimeReader:
         """Learn how a column tells the time. A TIMESTAMP goes by the session's zone."""
-        before = {clock.column: clock for clock in fitted.clocks} if fitted else {}
+        before = {clock.column: clock for clock in fitted.all_clocks} if fitted else {}
         reader = TimeReader(column, self.dataset.reading.date_order, before.get(column))
         if (dtype := self.dataset.schema[column]).is_temporal():
             sample = pl.Series([0]).cast(dtype)
@@ -89,6 +89,8 @@ class SparkJoin:
         # Beside a DATE, a TIMESTAMP is the session's local time, as it is in Spark itself.
         zoned = all(view.kind(name) != "date" for view, name in timed)
         self.times = [view.times(name, fitted, zoned) for view, name in timed]
+        starts = columns.days_after.items()
+        self.days_after = {v: events.times(name, fitted, zoned).clock for v, name in starts}
         self.booleans = tuple(name for name in columns.values if schema[name] == pl.Boolean)
         types = own.dataset.schema[key], schema[columns.key]
         self.whole_keys = all(dtype.is_numeric() for dtype in types)

@@ -13,7 +13,7 @@ from riskcut.data.text import CellKinds
 from riskcut.errors import RiskcutError, listing
 from riskcut.logs.keys import as_ints
 from riskcut.summaries.arrays import Ints
-from riskcut.summaries.definitions import SECOND, TICKS, Clock, Form, Log
+from riskcut.summaries.definitions import DAY, SECOND, TICKS, Clock, Form, Log
 
 _NAIVE, _UTC = pl.Datetime("us"), pl.Datetime("us", "UTC")
 _ISO = re.compile(
@@ -223,6 +223,17 @@ def on_clock(times: pl.Series, log: Log) -> Ints:
 def in_calendar(compared: Ints, log: Log) -> Ints:
     """Compared times on the clocks that say where days and months begin."""
     return as_ints(_local(pl.Series(compared), log)) if log.in_utc else compared
+
+
+def days_until(ends: pl.Series, starts: pl.Series, log: Log) -> pl.Series:
+    """The calendar days from each start to its end."""
+    if starts.dtype == _UTC and log.zone is None:
+        raise RiskcutError("A column in days_after has a time zone. Give the log's time_zone.")
+    end, start = (
+        (_local(times.cast(pl.Int64), log) if times.dtype == _UTC else times.cast(pl.Int64)) // DAY
+        for times in (ends, starts)
+    )
+    return end - start
 
 
 def _local(micros: pl.Series, log: Log) -> pl.Series:

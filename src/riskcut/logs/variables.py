@@ -50,7 +50,7 @@ def requested(name: str, options: EventOptions, levels: Sequence[Group]) -> Iter
     """Yield a log's variables: those of all its events, and then those of each level."""
     windows = sorted(set(options.windows), key=length_of)
     kinds: list[tuple[Statistic, str | None]] = [("count", None), ("active_days", None)]
-    kinds += [(own, column) for column in dict.fromkeys(options.values) for own in _OF_VALUES]
+    kinds += [(own, column) for column in options.all_values for own in _OF_VALUES]
     kinds += [("distinct", column) for column in dict.fromkeys(options.distinct)]
 
     def wanted(statistic: str) -> bool:

@@ -83,6 +83,10 @@ class EventOptions(Options):
     values: Names = ()
     """Columns of numbers, to get the sum, mean, min, max, std and last of each."""
 
+    days_after: dict[Name, Name] = {}  # noqa: RUF012 (Pydantic copies defaults)
+    """More values, each the calendar days from a column of dates until the event. For
+    repayments, `{"days_late": "due_on"}` gives their days late."""
+
     distinct: Names = ()
     """Columns whose distinct values are to be counted."""
 
@@ -113,6 +117,10 @@ class EventOptions(Options):
 
     time_zone: str | None = None
     """The zone, such as Europe/Berlin, of calendar days and of any times that state none."""
+
+    @property
+    def all_values(self) -> list[str]:
+        return list(dict.fromkeys([*self.values, *self.days_after]))
 
     @field_validator("key", "application_key", mode="before")
     @classmethod

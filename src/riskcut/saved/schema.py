@@ -254,6 +254,7 @@ class SavedLog(Part, record=Log):
     zone: Text | None
     by: dict[Text, SavedLookup]
     booleans: tuple[Text, ...]
+    days_after: dict[Text, SavedClock]
 
 
 class SavedMeasure(Part, record=Measure):

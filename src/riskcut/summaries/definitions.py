@@ -1,7 +1,7 @@
 """What each variable from a log is. Python, Spark and the SQL export all compute from these."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from riskcut.options.logs import ALL_HISTORY, Statistic
@@ -77,10 +77,16 @@ class Log:
     """For each column, the look-up that numbers its levels."""
     booleans: tuple[str, ...] = ()
     """The value columns that hold true and false."""
+    days_after: dict[str, Clock] = field(default_factory=dict)
+    """The values that are days until the event, each with the date that it counts from."""
 
     @property
     def clocks(self) -> list[Clock]:
         return [self.as_of, self.time, *filter(None, [self.known_at])]
+
+    @property
+    def all_clocks(self) -> list[Clock]:
+        return [*self.clocks, *self.days_after.values()]
 
     @property
     def in_utc(self) -> bool:
@@ -139,8 +145,13 @@ class Definitions:
         """Those of these variables that come from logs, with just the logs that they need."""
         variables = {name: self.variables[name] for name in names if name in self.variables}
         used = {(own.log, own.measure.by) for own in variables.values()}
+        values = {(own.log, own.measure.column) for own in variables.values()}
         logs = {
-            name: replace(log, by={by: own for by, own in log.by.items() if (name, by) in used})
+            name: replace(
+                log,
+                by={by: own for by, own in log.by.items() if (name, by) in used},
+                days_after={v: own for v, own in log.days_after.items() if (name, v) in values},
+            )
             for name, log in self.logs.items()
             if any(name == own for own, _ in used)
         }
@@ -156,6 +167,7 @@ class Definitions:
             is_pooled = measure.level == log.by[measure.by].bin_of_other
             levels = log.by[measure.by] if is_pooled else groups[measure.level : measure.level + 1]
         clocks = [(clock.column, clock.dated) for clock in log.clocks]
+        clocks += [(c.column, True) for v, c in log.days_after.items() if v == measure.column]
         return log.key, log.application_key, clocks, log.zone, replace(measure, level=None), levels
 
     @property
