@@ -12,8 +12,8 @@ from riskcut.export.request import Request
 from riskcut.summaries.definitions import Definitions
 
 _TAKES_COLUMNS = (
-    "This reads no logs: the variables that come from them must be columns of its input.",
-    "To compute them, use riskcut derive with like, or export SQL with logs.",
+    "An export that reads no logs needs the variables from logs as columns of its input.",
+    "Add them with riskcut derive --like, or export SQL with logs (--logs NAME=TABLE).",
 )
 _READS_LOGS = (
     "-- Variables from logs count the events from the start of a window until just before the\n"

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from riskcut.api.folders import ResultFolder
+from riskcut.api.logs import definitions_in
 from riskcut.api.results import inputs_of
 from riskcut.api.scorecard import Scorecard
 from riskcut.data.files.writing import write_table
@@ -14,15 +15,16 @@ from riskcut.errors import RiskcutError
 def write_card(card: Scorecard, out: Path, config: Path, dialect: str) -> str:
     """Return what to tell the user. An export that this card cannot have stops no other file."""
     exports: dict[str, Callable[[], str]] = {
-        "sql": partial(card.to_sql, dialect),
-        "sas": card.to_sas,
-        "pmml": card.to_pmml,
+        "scorecard.sql": partial(card.to_sql, dialect),
+        "scorecard.sas": card.to_sas,
+        "scorecard.pmml": card.to_pmml,
     }
+    if (derived := definitions_in(card.record)) and (logs := derived.only(card.variables).logs):
+        exports["from_logs.sql"] = partial(card.to_sql, dialect, logs={log: log for log in logs})
     refusals = []
     with ResultFolder(str(out), *inputs_of(card), config) as folder:
         folder.add_card(card, excel=True)
-        for kind, export in exports.items():
-            name = f"scorecard.{kind}"
+        for name, export in exports.items():
             try:
                 program = export()
             except RiskcutError as error:
