@@ -52,7 +52,15 @@ def announce(notes: Iterable[Note]) -> None:
     for alike in by_topic.values():
         rest = [note.variable or note.text for note in alike[_NOTES_SHOWN:]]
         more = [f"Likewise {listing(rest)}: see the notes or the report."] * bool(rest)
-        warn(" ".join([*map(str, alike[:_NOTES_SHOWN]), *more]))
+        warn(" ".join([*_with_advice_once(alike[:_NOTES_SHOWN]), *more]))
+
+
+def _with_advice_once(notes: list[Note]) -> list[str]:
+    """Where several notes end in the same sentence, only the last keeps it."""
+    starts, _, ends = zip(*(str(note).rpartition(". ") for note in notes), strict=True)
+    if len(set(ends)) > 1 or not all(starts):
+        return list(map(str, notes))
+    return [*(f"{start}." for start in starts), ends[0]]
 
 
 def listing(values: Iterable[object], most: int = 8) -> str:

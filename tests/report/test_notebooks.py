@@ -49,7 +49,7 @@ def test_a_clustering_plots_each_cluster_as_a_block():
 def test_no_figure_holds_markup(card):
     screening = card.screening
     plotted = (*screening.bins.values(), screening.clustering, card.validation, card.monitoring)
-    for result in (*plotted[:2], *plotted[-4:]):
+    for result in (*plotted[:2], *plotted[-4:], card, screening, screening.bins):
         figure = result.plot().update_layout(template="none")
         texts = str(figure.to_dict())
         assert "&lt;" in texts
@@ -77,3 +77,28 @@ def test_every_result_shows_its_table_as_text(card):
         page = Tags(result._repr_html_())
         assert page.tags == {"p", "b", "table", "thead", "tbody", "tr", "th", "td"}
         assert any("<" in text for text in page.texts)
+
+
+def test_bins_a_screening_and_a_card_plot_their_own_figures(card):
+    screening = card.screening
+    picks, others = screening.plot().data
+    ivs = dict(screening.variables.drop_nulls("iv").select("variable", "iv").rows())
+    assert list(picks.x) == [ivs[name] for name in screening.selected]
+    assert sorted([*picks.x, *others.x]) == sorted(ivs.values())
+    assert list(screening.bins.plot().data[0].x) == screening.bins.summary["iv"].to_list()
+    drawn = [points for line in card.plot().data for points in line.x]
+    assert sorted(drawn) == sorted(card.points["points"])
+
+
+def test_a_review_shows_its_light_and_a_graded_card_its_grades(card):
+    graded = card.with_grades({"safe": 0.2, "risky": 1})
+    for review in (graded.validation, graded.monitoring):
+        assert f"The worst light is {review.light}" in review._repr_html_()
+    assert "risky" in Tags(graded.validation._repr_html_()).texts
+
+
+def test_a_row_of_pandas_is_one_applicant():
+    data = rc.demo_data(2_000).to_pandas()
+    card = rc.fit_scorecard(data, "bad", columns=["income", "housing", "bureau_score"])
+    rows = data[data["income"].isna()].head(3)
+    assert [card.score(row)["score"] for _, row in rows.iterrows()] == [*card.score(rows)["score"]]

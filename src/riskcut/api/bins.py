@@ -222,6 +222,12 @@ class Bins(Result[BinnedTable], WoeExports, Mapping[str, VariableBins]):
         output = RowOutput(bin_recoder(self._woe, to, columns), passes=lambda _: True)
         return self._deliver(output, data, logs, out, reading)
 
+    def plot(self) -> Any:
+        """A Plotly figure of the highest IVs. `bins[name].plot()` draws one variable's bins."""
+        from riskcut.report.figures import ranking_figure
+
+        return ranking_figure(f"Bins of {len(self):,} variables", self.summary)
+
     @property
     def _exported(self) -> list[BinnedVariable]:
         return list(self._record.variables.values())

@@ -66,7 +66,9 @@ class Comparison(Review[Compared]):
         return f"Comparison: {self}\n{self.summary}\n{self.cutoffs}"
 
     def _repr_html_(self) -> str:
-        return notebook_markup(f"Comparison: {self}", self.summary, self.cutoffs, self.swaps)
+        return notebook_markup(
+            self._with_light("Comparison"), self.summary, self.cutoffs, self.swaps
+        )
 
 
 def expected_by_both(card: Card, against: Card | str) -> Expected:

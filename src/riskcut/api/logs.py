@@ -34,7 +34,10 @@ def known_definitions(logs: Logs, derived: Definitions | None) -> Definitions:
         raise RiskcutError(f"Give each log by name, as in logs={{{min(derived.logs)!r}: ...}}.")
     for name in logs:
         if name not in derived.logs:
-            raise RiskcutError(f"There was no log {name!r}. {suggestion(str(name), derived.logs)}")
+            raise RiskcutError(
+                f"The fit had no log {name!r}. {suggestion(str(name), derived.logs)} Give each "
+                f"log under the name that it had, as in --logs {min(derived.logs)}=..."
+            )
     return derived
 
 

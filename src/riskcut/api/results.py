@@ -160,6 +160,9 @@ class Review(Summarised[Counted]):
         """The worst light of the tests: green, amber or red."""
         return worst_light(self.tests)
 
+    def _with_light(self, title: str) -> str:
+        return f"{title}: {self}. The worst light is {self.light}."
+
 
 Reported = Result[Any] | Summarised[Any]
 

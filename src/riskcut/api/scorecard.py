@@ -27,7 +27,7 @@ from riskcut.api.rejects import inputs_with_rejects, with_opened_rejects
 from riskcut.api.results import CardExports, Result, inputs_of
 from riskcut.api.rows import AddedColumns, Coded, Columns, RowOutput, bin_recoder, card_codings
 from riskcut.api.screening import Screening
-from riskcut.api.validation import Monitoring, Validation, monitor_card, validate_card
+from riskcut.api.validation import Monitoring, Validation, in_a_line, monitor_card, validate_card
 from riskcut.binning.record import BinnedTable
 from riskcut.data.datasets import Dataset, Unseen, open_dataset, origin_of, warn_of_unseen
 from riskcut.data.files.table import PathLike
@@ -203,11 +203,13 @@ class Scorecard(Result[Card], CardExports):
 
         `points` adds each variable's points, and `reasons` that many of the variables that cost
         the row most. `flags` adds the number of its values that are unseen or far out of range. A
-        dict is one applicant, and gives a dict. Given `out`, the input's columns and the new ones
-        go to that file, and the number of rows is returned. Variables from logs are computed from
-        the events in `logs`, as in `{"calls": calls}`.
+        dict, or one row of a pandas frame, is one applicant, and gives a dict. Given `out`, the
+        input's columns and the new ones go to that file, and the number of rows is returned.
+        Variables from logs are computed from the events in `logs`, as in `{"calls": calls}`.
         """
         asked = ScoreOptions.parse({"reasons": reasons, "points": points, "flags": flags})
+        if getattr(data, "ndim", None) == 1 and hasattr(data, "to_dict"):  # a row of pandas
+            data = data.to_dict()
         if not isinstance(data, Mapping):
             output = AddedColumns(
                 ScoreRecoder(self._scorer, asked.reasons, asked.points, asked.flags)
@@ -304,6 +306,12 @@ class Scorecard(Result[Card], CardExports):
         """A card whose reasons are codes with wordings, in place of any that it had."""
         return self._became(with_reason_codes(self._record, gather(ReasonOptions, options)[0]))
 
+    def plot(self) -> Any:
+        """A Plotly figure of each variable's points. `validation.plot()` draws the performance."""
+        from riskcut.report.figures import points_figure
+
+        return points_figure(str(self), self.points)
+
     def _open(self, data: Any, reading: ReadingOptions, logs: Logs) -> Dataset:
         dataset = open_dataset(data, reading, expected_by(self))
         return for_applying(dataset, self._derived, self.variables, logs)
@@ -333,7 +341,9 @@ class Scorecard(Result[Card], CardExports):
 
     def __str__(self) -> str:
         title = f"Scorecard of {counted(len(self.variables), 'variable')}"
-        return f"{title}: {self.validation}" if self._record.measured else title
+        if not self._record.measured:
+            return title
+        return f"{title}: {in_a_line(self.validation, 'holdout rows')}"
 
     def __repr__(self) -> str:
         if self._record.fit is None:

@@ -97,6 +97,12 @@ class Screening(Result[Screened], WoeExports):
         """The data with only the picks, as they are, and the target and weight, if it has them."""
         return self._deliver(picked_columns(self._record), data, logs, out, reading)
 
+    def plot(self) -> Any:
+        """A Plotly figure of the IV of the picks, among that of the strongest candidates."""
+        from riskcut.report.figures import ranking_figure
+
+        return ranking_figure(str(self), self.variables, self.selected)
+
     @property
     def _exported(self) -> list[BinnedVariable]:
         return [self._record.binned.variables[name] for name in self.selected]

@@ -33,7 +33,7 @@ from riskcut.options.settings import split_reading
 from riskcut.report.charts import performance_tables, periods_table
 from riskcut.report.content import Summary, Table
 from riskcut.report.markup import notebook_markup
-from riskcut.report.reviews import monitoring_summary, validation_summary
+from riskcut.report.reviews import grade_shares_table, monitoring_summary, validation_summary
 from riskcut.report.wording import reworded_table
 from riskcut.saved.privacy import without_rare_unseen
 from riskcut.scorecard.adjusting import SCALE
@@ -151,22 +151,28 @@ class Validation(_Reviewed):
         return self._figure(performance_tables(self._record))
 
     def __str__(self) -> str:
-        rows = self._record.overall.scores.class_rows.sum()
-        kind = "rows" if self._record.groups else "development rows, with no holdout"
-        if self._record.is_fractional:
-            fit = f", R² {self.r2:.3f}" * self._record.has_probabilities
-            return f"Somers' D {self.somers_d:.3f}{fit} on {rows:,} {kind}"
-        low, high = self.gini_interval
-        return (
-            f"Gini {self.gini:.3f} ({low:.3f} to {high:.3f}), KS {self.ks:.3f} on {rows:,} {kind}"
-        )
+        return in_a_line(self, "rows")
 
     def __repr__(self) -> str:
         in_brief = samples_table(self._record).drop("events", "auc", "gini_low", "gini_high")
         return f"Validation: {self}\n{self._record.wording.table(in_brief)}"
 
     def _repr_html_(self) -> str:
-        return notebook_markup(f"Validation: {self}", self.summary)
+        grades = [self.grades] if self._record.grade_names else []
+        return notebook_markup(self._with_light("Validation"), self.summary, *grades, self.tests)
+
+
+def in_a_line(validation: Validation, kind_of_rows: str) -> str:
+    """The chief figures, and the rows that they are of."""
+    review = validation.record
+    kind = kind_of_rows if review.groups else "development rows, with no holdout"
+    rows = f"{review.overall.scores.class_rows.sum():,} {kind}"
+    if review.is_fractional:
+        fit = f", R² {validation.r2:.3f}" * review.has_probabilities
+        return f"Somers' D {validation.somers_d:.3f}{fit} on {rows}"
+    low, high = validation.gini_interval
+    gini = f"Gini {validation.gini:.3f} ({low:.3f} to {high:.3f})"
+    return f"{gini}, KS {validation.ks:.3f} on {rows}"
 
 
 class Monitoring(_Reviewed):
@@ -186,6 +192,11 @@ class Monitoring(_Reviewed):
     def bands(self) -> pl.DataFrame:
         """Each score band's share, beside its share in development."""
         return band_shares_table(self._record)
+
+    @property
+    def grades(self) -> pl.DataFrame:
+        """For a graded card, each grade's share, beside its share in development."""
+        return grade_shares_table(self._record)
 
     @property
     def bins(self) -> pl.DataFrame:
@@ -213,9 +224,10 @@ class Monitoring(_Reviewed):
         rows, periods = self._record.overall.scores.class_rows.sum(), len(self._record.groups)
         spread = f" in {periods:,} periods" if periods > 1 else ""
         worst = self._most_moved.row(0, named=True)
+        when = f" in {worst['period']}" if periods > 1 else ""
         return (
             f"Score PSI {self.psi:.4f} on {rows:,} rows{spread}; "
-            f"{worst['variable']!r} moved most (PSI {worst['psi']:.4f})"
+            f"{worst['variable']!r} moved most (PSI {worst['psi']:.4f}{when})"
             + self._naming("unseen", "unseen values")
             + self._naming("out_of_range", "numbers far out of range")
         )
@@ -226,7 +238,7 @@ class Monitoring(_Reviewed):
 
     @property
     def _most_moved(self) -> pl.DataFrame:
-        return self.variables.sort("psi", descending=True, maintain_order=True).head(5)
+        return most_moved(self).head(5)
 
     def __repr__(self) -> str:
         summary = period_summary_table(self._record).drop("mean_probability", "with_outcome")
@@ -234,7 +246,13 @@ class Monitoring(_Reviewed):
         return f"Monitoring: {self}\n{summary}\n{self._most_moved}"
 
     def _repr_html_(self) -> str:
-        return notebook_markup(f"Monitoring: {self}", self.summary, self._most_moved)
+        return notebook_markup(self._with_light("Monitoring"), self.summary, self._most_moved)
+
+
+def most_moved(monitoring: Monitoring) -> pl.DataFrame:
+    """Each variable in the period of its highest PSI, highest first."""
+    ranked = monitoring.variables.sort("psi", descending=True, maintain_order=True)
+    return ranked.unique("variable", keep="first", maintain_order=True)
 
 
 def shareable_unseen(monitoring: Monitoring) -> pl.DataFrame:

@@ -17,6 +17,7 @@ from riskcut.cli.flags import (
     preface_flag,
     rows_flag,
     saved_argument,
+    subcommand,
 )
 from riskcut.errors import RiskcutError
 from riskcut.options.logs import GivenLogs
@@ -24,7 +25,7 @@ from riskcut.options.reading import ReadingOptions
 from riskcut.options.scorecard import ScoreOptions
 
 
-@click.command(epilog="Example: riskcut transform results/bins.json new.csv --out woe.csv")
+@subcommand(epilog="Example: riskcut transform results/bins.json new.csv --out woe.csv")
 @saved_argument
 @data_argument
 @rows_flag
@@ -32,12 +33,15 @@ from riskcut.options.scorecard import ScoreOptions
     "--to",
     type=click.Choice(["woe", "bin"], case_sensitive=False),
     default="woe",
-    help="Replace each value by the WOE or the label of its bin.",
+    help="What to put in place of each value.  [default: woe]",
 )
 @list_flag("columns", "Transform only these variables.")
 @flags_of(GivenLogs, ReadingOptions)
 def transform(saved: str, data: str, out: str, to: Literal["woe", "bin"], **flags: Any) -> None:
-    """Apply the bins in SAVED, the .json that bin or screen wrote, to the rows of FILE."""
+    """Replace each value by the WOE or the label of its bin.
+
+    SAVED is the .json that bin, screen or scorecard wrote.
+    """
     result = rc.load(saved)
     if isinstance(result, rc.Rules):
         raise RiskcutError(f"{saved} holds policy rules, which have no WOE. Use riskcut apply.")
@@ -45,17 +49,18 @@ def transform(saved: str, data: str, out: str, to: Literal["woe", "bin"], **flag
     say(f"Read {rows:,} rows from {data}, and wrote them to {out}.")
 
 
-@click.command(epilog="Example: riskcut report card/scorecard.json --out committee.xlsx")
+@subcommand(epilog="Example: riskcut report card/scorecard.json --out committee.xlsx")
 @saved_argument
 @click.option("--out", metavar="FILE", required=True, help="A .html or .xlsx to write.")
 @preface_flag
 def report(saved: str, out: str, preface: str | None) -> None:
-    """Write the report of the bins, screening, scorecard or rules in SAVED."""
+    """Write a saved result's report, as a page or a workbook."""
     rc.load(saved).report(out, preface)
     say(f"Wrote {out}.")
 
 
 _METHODS = {"sql": "to_sql", "sas": "to_sas", "pmml": "to_pmml", "cases": "test_cases"}
+_ENDINGS = {kind: kind for kind in _METHODS} | dict.fromkeys(("csv", "parquet", "xlsx"), "cases")
 
 
 def _pairs(texts: Sequence[str]) -> dict[str, str]:
@@ -69,15 +74,13 @@ def _tables(texts: Sequence[str]) -> dict[str, str]:
     return {name: table or name for name, _, table in (text.partition("=") for text in texts)}
 
 
-@click.command(
-    epilog="Example: riskcut export card.json --to sql --dialect postgres --out card.sql"
-)
+@subcommand(epilog="Example: riskcut export card.json --to sql --dialect postgres --out card.sql")
 @saved_argument
 @click.option(
     "--to",
     type=click.Choice(list(_METHODS), case_sensitive=False),
-    required=True,
-    help="A query, a DATA step, a PMML model, or test cases with their expected results.",
+    help="A query, a DATA step, a PMML model, or test cases with their expected results. By "
+    "default, what the ending of --out says.",
 )
 @click.option(
     "--dialect",
@@ -91,14 +94,15 @@ def _tables(texts: Sequence[str]) -> dict[str, str]:
 @flags_of(ScoreOptions)
 @list_flag("rename", "The name of a variable in the other system.", "VARIABLE=COLUMN", _pairs)
 @click.option("--out", metavar="FILE", help="Write here, not to standard output.")
-def export(saved: str, to: str, out: str | None, **flags: Any) -> None:
-    """Write the card or rules in SAVED for another system; for bins or a screening, the WOE.
+def export(saved: str, to: str | None, out: str | None, **flags: Any) -> None:
+    """Write a card as SQL, SAS or PMML, or write its test cases.
 
-    PMML and test cases have 4 reasons, unless --reasons is given.
+    SAVED may also hold rules, or else bins or a screening, which give their WOE. PMML and test
+    cases have 4 reasons, unless --reasons is given.
     """
     from riskcut.data.files.writing import Outputs, write_table
 
-    result = rc.load(saved)
+    to, result = to or _kind_of_export(out, flags["dialect"]), rc.load(saved)
     if not (method := getattr(result, _METHODS[to], None)):
         raise RiskcutError(f"{saved} holds policy rules, which are exported only --to sql.")
     made = method(**_arguments(method, flags, f"--to {to} from a saved {type(result).__name__}"))
@@ -111,6 +115,13 @@ def export(saved: str, to: str, out: str | None, **flags: Any) -> None:
         else:
             write_table([made], out, outputs)
     say(f"Wrote {out}.")
+
+
+def _kind_of_export(out: str | None, dialect: str | None) -> str:
+    ending = Path(out or "").suffix.lower().removeprefix(".")
+    if kind := _ENDINGS.get(ending, "sql" if dialect else None):
+        return kind
+    raise RiskcutError("Say what to write, with --to: sql, sas, pmml or cases.")
 
 
 def _arguments(method: Callable[..., Any], flags: dict[str, Any], job: str) -> dict[str, Any]:

@@ -6,13 +6,13 @@ import click
 
 import riskcut as rc
 from riskcut.cli.display import say
-from riskcut.cli.flags import config_flag, data_argument, flags_of, rows_flag
+from riskcut.cli.flags import config_flag, data_argument, flags_of, rows_flag, subcommand
 from riskcut.errors import RiskcutError
 from riskcut.options.logs import DeriveOptions, EventOptions, log_entry
 from riskcut.options.reading import ReadingOptions
 
 
-@click.command(
+@subcommand(
     epilog="Example: riskcut derive loans.csv --as-of applied_at --logs calls=calls.csv "
     "--key customer --time called_at --out wide.csv"
 )
@@ -22,9 +22,10 @@ from riskcut.options.reading import ReadingOptions
 @config_flag
 @flags_of(DeriveOptions, EventOptions, ReadingOptions)
 def derive(data: str, out: str, like: str | None, **flags: Any) -> None:
-    """Add variables from logs of events to each row of FILE, as they stood at its time.
+    """Add variables from logs of events to each application.
 
-    Flags such as --key and --windows hold for each log named with --logs.
+    Each row of FILE gets them as they stood at its --as-of time. Flags such as --key and --windows
+    apply to every log named with --logs.
     """
     of_logs = {n: own for n in EventOptions.model_fields if (own := flags.pop(n)) is not None}
     if of_logs and not flags["logs"]:

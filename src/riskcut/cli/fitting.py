@@ -3,7 +3,7 @@
 Each imports what it needs when it runs, so that `--help` stays quick.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +17,7 @@ from riskcut.cli.flags import (
     flags_of,
     folder_flag,
     format_flag,
+    subcommand,
     target_flag,
 )
 from riskcut.options.binning import BinsOptions, GainOptions
@@ -24,6 +25,10 @@ from riskcut.options.reading import ReadingOptions
 from riskcut.options.screening import ScreeningOptions, VarclusOptions
 from riskcut.options.settings import gather, named_target
 
+if TYPE_CHECKING:
+    import polars as pl
+
+_STRONGEST_SHOWN = 40
 # The columns that are printed for people. Programs get all of them.
 _NAMES = ("variable", "label")
 _SCREEN_COLUMNS = (*_NAMES, "iv", "contribution", "cluster", "ratio", "selected", "vif", "reason")
@@ -41,7 +46,7 @@ _BIN_COLUMNS = ("variable", "bin", "count", "events", "event_rate", "woe", "iv",
 _LEVEL_COLUMNS = ("variable", "level", "count", "events", "non_events", "event_rate", "bin_number")
 
 
-@click.command(epilog="Example: riskcut screen loans.csv --target bad --out results")
+@subcommand(epilog="Example: riskcut screen loans.csv --target bad --out results")
 @data_argument
 @target_flag
 @folder_flag
@@ -53,7 +58,7 @@ _LEVEL_COLUMNS = ("variable", "level", "count", "events", "non_events", "event_r
 def screen(
     data: Any, out: str | None, excel: bool, write_selected: str | None, style: str, **flags: Any
 ) -> None:
-    """Bin, rank and cluster the variables, and pick those that add most."""
+    """Bin, rank and cluster the variables, and pick the best few."""
     from riskcut.api.fit_data import for_fitting
     from riskcut.api.results import shareable
     from riskcut.api.screening import picked_columns
@@ -80,12 +85,14 @@ def screen(
         if write_selected:
             picked_columns(screening.record).write(derived, write_selected, folder)
     say_read(data, dataset, screening.outcome)
-    show(variables, style, _SCREEN_COLUMNS)
+    show(_in_brief(variables) if style == "table" else variables, style, _SCREEN_COLUMNS)
+    if style == "table" and (more := variables.height - _in_brief(variables).height):
+        say(f"Weaker variables that were left out: {more:,} more. --format csv prints them all.")
     say(f"{screening}; {clustering}." if clustering else f"{screening}.")
     folder.say_written()
 
 
-@click.command("bin", epilog="Example: riskcut bin loans.csv --target bad --columns age,income")
+@subcommand("bin", epilog="Example: riskcut bin loans.csv --target bad --columns age,income")
 @data_argument
 @target_flag
 @folder_flag
@@ -127,7 +134,7 @@ def bin_(data: str, out: str | None, excel: bool, shown: str, style: str, **flag
     folder.say_written()
 
 
-@click.command(epilog="Example: riskcut gain loans.csv --target grade")
+@subcommand(epilog="Example: riskcut gain loans.csv --target grade")
 @data_argument
 @target_flag
 @folder_flag
@@ -135,7 +142,7 @@ def bin_(data: str, out: str | None, excel: bool, shown: str, style: str, **flag
 @format_flag
 @flags_of(GainOptions, ReadingOptions)
 def gain(data: str, out: str | None, style: str, **flags: Any) -> None:
-    """Rank the variables by information gain, for any number of classes."""
+    """Rank the variables by information gain, for any classes."""
     from riskcut.api.gain import rank_by_gain
     from riskcut.cli.run import Folder, open_data, say_read
 
@@ -150,7 +157,7 @@ def gain(data: str, out: str | None, style: str, **flags: Any) -> None:
     folder.say_written()
 
 
-@click.command(epilog="Example: riskcut cluster loans.csv --exclude id,bad --max-eigenvalue 0.7")
+@subcommand(epilog="Example: riskcut cluster loans.csv --exclude id,bad --max-eigenvalue 0.7")
 @data_argument
 @folder_flag
 @click.option(
@@ -192,20 +199,28 @@ def cluster(
     folder.say_written()
 
 
-@click.command(epilog="Example: riskcut demo --excel")
+@subcommand(epilog="Example: riskcut demo --excel")
 @click.option(
     "--out", metavar="FOLDER", default="riskcut-demo", show_default=True, help="Write here."
 )
 @excel_flag
 @format_flag
 def demo(out: str, excel: bool, style: str) -> None:
-    """Screen generated loan applications and their logs, and write the report."""
+    """Try riskcut on made-up loans, and write a report."""
     from riskcut.demo import DEMO_SPECIAL, DEMO_TARGET
 
     flags = {"target": DEMO_TARGET, "special": DEMO_SPECIAL, "holdout": 0.3}
     data, logs = rc.demo_logs()
     assert screen.callback
     screen.callback(data, out, excel, None, style, as_of="applied_at", logs=logs, **flags)
+
+
+def _in_brief(variables: "pl.DataFrame") -> "pl.DataFrame":
+    """The picks, the strongest candidates, and the columns that could not be binned."""
+    import polars as pl
+
+    is_strong = pl.int_range(pl.len()) < _STRONGEST_SHOWN
+    return variables.filter(is_strong | pl.col("selected") | pl.col("iv").is_null())
 
 
 def _sample_tables(bins: "rc.Bins") -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import PurePath
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -10,11 +11,44 @@ from pydantic.fields import FieldInfo
 
 from riskcut.errors import RiskcutError
 from riskcut.options.base import Options
+from riskcut.options.binning import BinRules, HoldoutOptions, TargetOptions
+from riskcut.options.logs import DeriveOptions, EventOptions
+from riskcut.options.reading import ReadingOptions
+from riskcut.options.scorecard import ModelOptions, RejectOptions
+from riskcut.options.screening import ClusteringOptions, ScreeningOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 # These are nested too deeply to type; they go in a settings file.
 _SETTINGS_ONLY = {"overrides", "labels", "reason_codes"}
+# The headings of a command's help. A flag stands under the first that has its option.
+_TOPICS: dict[type[Options], str] = {
+    TargetOptions: "Columns and target",
+    HoldoutOptions: "Holdout and periods",
+    DeriveOptions: "Logs",
+    EventOptions: "Each log",
+    BinRules: "Bins",
+    ClusteringOptions: "Clusters",
+    ScreeningOptions: "Picks",
+    ModelOptions: "The card",
+    RejectOptions: "Rejects",
+    ReadingOptions: "Reading the file",
+}
+
+
+class _ByTopics(click.Command):
+    """A command whose help lists its many flags under headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        topics = vars(self.callback).get("topics", {})
+        for title in ("Options", *_TOPICS.values()):
+            flags = (p for p in self.get_params(ctx) if topics.get(p.name, "Options") == title)
+            if rows := [row for flag in flags if (row := flag.get_help_record(ctx))]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+
+subcommand = partial(click.command, cls=_ByTopics)
 
 
 def _comma_lists(texts: Sequence[str]) -> list[str]:
@@ -134,7 +168,15 @@ def flags_of(*kinds: type[Options]) -> Callable[[Command], Command]:
     """A decorator that gives a command a flag for each of these options."""
     fields = {name: field for kind in kinds for name, field in kind.model_fields.items()}
 
+    topics = {
+        name: title
+        for topic, title in reversed(_TOPICS.items())
+        if any(issubclass(kind, topic) for kind in kinds)
+        for name in topic.model_fields
+    }
+
     def add(command: Command) -> Command:
+        vars(command)["topics"] = topics
         for name in reversed(fields):
             if name not in _SETTINGS_ONLY:
                 command = _flag(name, fields[name])(command)

@@ -16,6 +16,7 @@ from riskcut.cli.flags import (
     folder_flag,
     format_flag,
     preface_flag,
+    subcommand,
     target_flag,
 )
 from riskcut.cli.scorecard import (
@@ -41,7 +42,7 @@ from riskcut.options.scorecard import ComparisonOptions
 _new_card_flag = click.option("--out", metavar="FILE", required=True, help="The new card's .json.")
 
 
-@click.command(
+@subcommand(
     "import",
     epilog="Example: riskcut import legacy.xlsx --base-score 600 --base-odds 50 --pdo 20 --out old",
 )
@@ -56,9 +57,9 @@ _new_card_flag = click.option("--out", metavar="FILE", required=True, help="The 
 def import_(
     table: str, baseline: str | None, out: str | None, excel: bool, style: str, **flags: Any
 ) -> None:
-    """Import a card from its points TABLE, a CSV file or a workbook.
+    """Import a card from its table of points.
 
-    The options of reading are those of TABLE.
+    TABLE is a CSV file or a workbook. The options of reading apply to it, and not to --baseline.
     """
     from riskcut.api.importing import import_with_baseline
     from riskcut.api.results import inputs_of
@@ -69,7 +70,7 @@ def import_(
     of_rows = {name: flags.pop(name) for name in ("target", *BaselineOptions.model_fields)}
     given = {name: value for name, value in of_rows.items() if value is not None}
     if "target" not in given if baseline else given:
-        raise RiskcutError("Give both --baseline and --target, or neither and no outcome's option.")
+        raise RiskcutError("Give the rows with --baseline, and name their outcome with --target.")
     card = import_with_baseline(table, flags, baseline, given)
     with Folder(out, *inputs_of(card), preface) as folder:
         if out is not None:
@@ -92,23 +93,26 @@ def _save(card: "rc.Scorecard", out: str, *inputs: str | None) -> None:
     say(f"{step}. {detail} Wrote {out}.")
 
 
-@click.command(epilog="Example: riskcut calibrate card.json recent.csv --out calibrated.json")
+@subcommand(epilog="Example: riskcut calibrate card.json recent.csv --out calibrated.json")
 @card_argument
 @optional_data_argument
 @_new_card_flag
 @flags_of(CalibrationOptions, ReadingOptions)
 def calibrate(saved: str, data: str | None, out: str, **flags: Any) -> None:
-    """Shift a CARD's probabilities to --bad-rate, or refit them on FILE. No score changes."""
+    """Adjust a card's probabilities, and leave its scores alone.
+
+    They are shifted until their mean is --bad-rate, or else refitted to the outcomes in FILE.
+    """
     _save(load_card(saved).calibrate(data, **flags), out)
 
 
-@click.command(epilog="Example: riskcut grade card.json --grades A=0.01,B=0.05,C=1 --out new.json")
+@subcommand(epilog="Example: riskcut grade card.json --grades A=0.01,B=0.05,C=1 --out new.json")
 @card_argument
 @_new_card_flag
 @format_flag
 @flags_of(GradeOptions)
 def grade(saved: str, out: str, style: str, **flags: Any) -> None:
-    """Give a CARD a scale of grades, by probability or by score."""
+    """Give a card a scale of grades, by probability or by score."""
     if flags["grades"] is None:
         raise RiskcutError("Give the scale, as in --grades A=0.01,B=0.05,C=1.")
     card = load_card(saved).with_grades(**flags)
@@ -116,20 +120,20 @@ def grade(saved: str, out: str, style: str, **flags: Any) -> None:
     show(card.grades, style)
 
 
-@click.command(epilog="Example: riskcut reasons card.json --config reasons.toml --out new.json")
+@subcommand(epilog="Example: riskcut reasons card.json --config reasons.toml --out new.json")
 @card_argument
 @_new_card_flag
 @config_flag
 @format_flag
 @flags_of(ReasonOptions)
 def reasons(saved: str, out: str, style: str, **flags: Any) -> None:
-    """Give a CARD's reasons the codes and wordings in a settings file."""
+    """Give a card your own reason codes and their wordings."""
     card = load_card(saved).with_reasons(**flags)
     _save(card, out, flags["config"])
     show(card.reason_codes, style)
 
 
-@click.command(epilog="Example: riskcut compare new.json later.csv --against old.json --out review")
+@subcommand(epilog="Example: riskcut compare new.json later.csv --against old.json --out review")
 @card_argument
 @data_argument
 @click.option(
@@ -145,7 +149,7 @@ def reasons(saved: str, out: str, style: str, **flags: Any) -> None:
 def compare(
     saved: str, data: str, against: str, shown: str | None, style: str, **flags: Any
 ) -> None:
-    """Set a CARD against the card or the score in use, on the rows of FILE."""
+    """Compare a new card with the card or the score in use."""
     from riskcut.cli.run import ReviewOutput
 
     output = ReviewOutput(flags)

@@ -8,12 +8,19 @@ import click
 
 import riskcut as rc
 from riskcut.cli.display import say, show
-from riskcut.cli.flags import config_flag, data_argument, flags_of, folder_flag, format_flag
+from riskcut.cli.flags import (
+    config_flag,
+    data_argument,
+    flags_of,
+    folder_flag,
+    format_flag,
+    subcommand,
+)
 from riskcut.options.profile import ProfileOptions
 from riskcut.options.reading import ReadingOptions
 
 
-@click.command(epilog="Example: riskcut profile loans.csv --out results")
+@subcommand(epilog="Example: riskcut profile loans.csv --out results")
 @data_argument
 @folder_flag
 @config_flag

@@ -18,6 +18,7 @@ from riskcut.cli.flags import (
     format_flag,
     preface_flag,
     rows_flag,
+    subcommand,
     target_flag,
 )
 from riskcut.errors import RiskcutError
@@ -61,7 +62,7 @@ def print_tables(result: Any, names: Sequence[str], shown: str | None, style: st
             show(table, style, _FOR_PEOPLE.get(name))
 
 
-@click.command(epilog="Example: riskcut scorecard loans.csv --target bad --holdout 0.3 --out card")
+@subcommand(epilog="Example: riskcut scorecard loans.csv --target bad --holdout 0.3 --out card")
 @data_argument
 @target_flag
 @folder_flag
@@ -83,7 +84,7 @@ def scorecard(
     style: str,
     **flags: Any,
 ) -> None:
-    """Screen the variables, and fit a scorecard on those that add most."""
+    """Choose the variables, and fit a scorecard."""
     from riskcut.api.results import inputs_of
     from riskcut.api.scorecard import expected_by_saved
     from riskcut.cli.run import Folder, open_data, say_read
@@ -110,13 +111,16 @@ def scorecard(
     folder.say_written()
 
 
-@click.command(epilog="Example: riskcut score card/scorecard.json new.csv --out scored.csv")
+@subcommand(epilog="Example: riskcut score card/scorecard.json new.csv --out scored.csv")
 @card_argument
 @data_argument
 @rows_flag
 @flags_of(ScoreOptions, GivenLogs, ReadingOptions)
 def score(saved: str, data: str, out: str, **flags: Any) -> None:
-    """Add a score and a probability to each row of FILE, by the CARD that scorecard saved."""
+    """Add a score and a probability to each row.
+
+    CARD is the .json that scorecard, import or grade wrote. FILE has the rows to score.
+    """
     rows = load_card(saved).score(data, out=out, **flags)
     say(f"Read {rows:,} rows from {data}, and wrote them with their scores to {out}.")
 
@@ -131,7 +135,7 @@ def review_flags(command: Command) -> Command:
     return folder_flag(excel_flag(preface_flag(fail_flag(command))))
 
 
-@click.command(epilog="Example: riskcut validate card/scorecard.json later.csv --out validation")
+@subcommand(epilog="Example: riskcut validate card/scorecard.json later.csv --out validation")
 @card_argument
 @optional_data_argument
 @review_flags
@@ -139,9 +143,10 @@ def review_flags(command: Command) -> Command:
 @format_flag
 @flags_of(ColumnValidationOptions, ReadingOptions)
 def validate(saved: str, data: str | None, shown: str | None, style: str, **flags: Any) -> None:
-    """Measure a CARD on the rows of FILE, or else on its own holdout.
+    """Test a card's ranking and probabilities against outcomes.
 
-    With --score or --probability, give FILE alone: that column is measured.
+    With no FILE, the CARD is measured on its own holdout. To measure a column in place of a card,
+    give FILE alone, with --score or --probability.
     """
     from riskcut.cli.run import ReviewOutput
 
@@ -157,27 +162,33 @@ def validate(saved: str, data: str | None, shown: str | None, style: str, **flag
     output.conclude(result)
 
 
-@click.command(epilog="Example: riskcut monitor card/scorecard.json recent.csv --by applied_on")
+@subcommand(epilog="Example: riskcut monitor card/scorecard.json recent.csv --by applied_on")
 @card_argument
 @optional_data_argument
 @review_flags
-@show_flag("summary", "variables", "bands", "bins", "unseen", "tests")
+@show_flag("summary", "variables", "grades", "bands", "bins", "unseen", "tests")
 @format_flag
 @flags_of(MonitoringOptions, ReadingOptions)
 def monitor(saved: str, data: str | None, shown: str | None, style: str, **flags: Any) -> None:
-    """Compare the rows of FILE, or else the card's own periods, with a CARD's development rows."""
-    from riskcut.api.validation import shareable_unseen
+    """See how far recent applicants have drifted from development.
+
+    FILE needs no outcomes. With no FILE, the periods of the CARD's own table are compared.
+    """
+    from riskcut.api.validation import most_moved, shareable_unseen
     from riskcut.cli.run import ReviewOutput
 
     output = ReviewOutput(flags)
     result = load_card(saved).monitor(data, **flags)
-    names = ("variables", "bands", "bins")
+    names = ("variables", *["grades"] * bool(result.record.grade_names), "bands", "bins")
     output.write(
         "monitoring",
         result,
         lambda: tables_of(result, names) | {"unseen": shareable_unseen(result)},
     )
-    print_tables(result, ("summary", "variables", "unseen"), shown, style)
+    print_tables(result, ("summary",), shown, style)
+    if style == "table" and not shown:
+        show(most_moved(result), style)
+        print_tables(result, ("unseen",), shown, style)
     output.conclude(result)
 
 

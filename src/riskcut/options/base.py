@@ -64,7 +64,9 @@ def explain(error: ValidationError) -> str:
         cause = str(fault["ctx"]["error"])
         return f"In {where}: {cause}" if where else cause
     hint = " Options for one column go in overrides." * isinstance(fault["input"], Mapping)
-    cause = fault["msg"].removeprefix("Input ")
+    cause = fault["msg"].removeprefix("Input ").partition(", unable to parse")[0]
+    if isinstance(fault["input"], str) and fault["input"].endswith("%"):
+        hint = " Write a share as a fraction, such as 0.05 for 5%."
     return f"{where} cannot be {fault['input']!r:.60}: {cause}.{hint}"
 
 

@@ -346,6 +346,8 @@ def _share_or_name(given: Any) -> Any:
     """
     given = plain(given)
     if isinstance(given, str):
+        if re.fullmatch(r"[\d.]+ ?%", given):
+            raise ValueError("Write a share as a fraction, such as 0.3 for 30%.")
         with suppress(ValueError):
             return float(given) if 0 < float(given) < 1 else given
     if isinstance(given, float) and not 0 < given < 1:

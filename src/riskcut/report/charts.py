@@ -72,7 +72,7 @@ def performance_tables(scored: ScoredSamples) -> tuple[Table, ...]:
     main = samples[:2][-1]
     outcomes = (
         Series("bads", "event_share", "line", RED, main),
-        Series("goods", "non_event_share", "line", BLUE, main),
+        Series("goods", "non_event_share", "line", INK, main),
     )
     distribution = Chart(f"Scores by outcome, {main}", "score", "Share of each outcome", outcomes)
     perfect = Series("as predicted", "mean_probability", "dashed", GREY, samples[0])
@@ -112,7 +112,7 @@ def _curve_charts(samples: Sequence[str], main: str) -> tuple[Chart, ...]:
 
     ks = (
         Series("bads", "events_declined", "curve", RED, main),
-        Series("goods", "non_events_declined", "curve", BLUE, main),
+        Series("goods", "non_events_declined", "curve", INK, main),
         Series("gap", "gap", "dashed", GREY, main),
     )
     bad_rates = _by_sample(samples, "event_rate", "curve")

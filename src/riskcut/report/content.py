@@ -161,6 +161,7 @@ _COLUMNS = {
     "std_error": ("Std. error", "four"),
     "variables": ("Variables", "count"),
     "vif": ("VIF", "two"),
+    "with_outcome": ("With outcome", "count"),
     "woe": ("WOE", "four"),
     "z": ("z", "two"),
 }

@@ -5,13 +5,14 @@ from html import escape
 from typing import Any
 
 import plotly.graph_objects as go
+import polars as pl
 from plotly.subplots import make_subplots
 
 from riskcut.clustering.record import Clustered
-from riskcut.report.charts import BLUE, RED, in_tree_order, tree_of
+from riskcut.report.charts import BLUE, PALE, RED, in_tree_order, tree_of
 from riskcut.report.content import Chart, Series, Table, heading, style_of
 
-_LONGEST_TICK, _MOST_NAMES = 24, 80
+_LONGEST_TICK, _MOST_NAMES, _MOST_RANKED = 24, 80, 30
 _MODES = {"line": "lines+markers", "curve": "lines", "dashed": "lines", "dot": "markers"}
 
 
@@ -87,6 +88,45 @@ def _ticks(column: str) -> str | None:
 def _literal(words: str) -> str:
     """Escape a label, in which Plotly would read HTML, and MathJax text between dollar signs."""
     return escape(words, quote=False).replace("$", "&#36;")
+
+
+def ranking_figure(title: str, ranked: pl.DataFrame, picks: list[str] | None = None) -> Any:
+    """A bar for the IV of each of the strongest variables, and of any weaker picks."""
+    is_strong = pl.int_range(pl.len()) < _MOST_RANKED
+    shown = ranked.drop_nulls("iv").filter(is_strong | pl.col("variable").is_in(picks or []))
+    is_pick = pl.lit(True) if picks is None else pl.col("variable").is_in(picks)
+    figure = go.Figure()
+    for name, colour, test in (("pick", BLUE, is_pick), ("left out", PALE, ~is_pick)):
+        own = shown.with_row_index().filter(test)
+        x, y = own["iv"].to_list(), own["index"].to_list()
+        figure.add_bar(x=x, y=y, name=name, marker_color=colour, orientation="h")
+    figure.update_layout(showlegend=picks is not None, xaxis_title="IV", barmode="overlay")
+    return _with_rows(figure, title, shown["variable"].to_list())
+
+
+def points_figure(title: str, points: pl.DataFrame) -> Any:
+    """A line for each variable of a card, with a dot at each bin's points."""
+    variables, figure = points.partition_by("variable"), go.Figure()
+    for row, own in enumerate(variables):
+        ordered = own.sort("points")
+        figure.add_scatter(
+            x=ordered["points"].to_list(),
+            y=[row] * own.height,
+            text=list(map(_literal, ordered["bin"])),
+            hoverinfo="x+text",
+            mode="lines+markers",
+            marker={"color": BLUE, "size": 9},
+            line_color=PALE,
+        )
+    figure.update_layout(showlegend=False, xaxis_title="Points of each bin (higher is safer)")
+    return _with_rows(figure, title, [own["variable"][0] for own in variables])
+
+
+def _with_rows(figure: Any, title: str, names: Sequence[str]) -> Any:
+    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(_literal, names))}
+    figure.update_yaxes(ticks, autorange="reversed", zeroline=False)
+    height = 200 + 22 * len(names)
+    return figure.update_layout(title=_literal(title), template="plotly_white", height=height)
 
 
 def clustering_figure(title: str, clustered: Clustered, n_clusters: int) -> Any:

@@ -12,7 +12,7 @@ from riskcut.report.content import heading, shown, style_of
 
 _LONGEST_IN_NOTEBOOK, _NOTEBOOK_ROWS = 600, 150
 # If a table's first column is one of these, each value is shown once for its group of rows.
-_GROUPING = ("variable", "sample", "topic")
+_GROUPING = ("variable", "sample", "topic", "period")
 # A name longer than this may wrap after its underscores and dots.
 _SHORT_NAME = 24
 _LONG_NAME, _PARTS = re.compile(rf"\S{{{_SHORT_NAME + 1},}}"), re.compile(r"(?<=[_.])(?=\D)")

@@ -1,8 +1,9 @@
 """The reports of a validation, of monitoring and of a comparison."""
 
+import numpy as np
 import polars as pl
 
-from riskcut.errors import counted
+from riskcut.errors import RiskcutError, counted
 from riskcut.report import charts
 from riskcut.report.content import Chart, Headline, Section, Series, Summary, Table
 from riskcut.report.life import record_section
@@ -32,9 +33,9 @@ from riskcut.scorecard.validation import (
     sample_woe_table,
     variable_shifts_table,
 )
-from riskcut.summaries.counts import EVENT
-from riskcut.summaries.measures import shares
-from riskcut.summaries.scores import ScoreCounts
+from riskcut.summaries.counts import EVENT, Counts
+from riskcut.summaries.measures import line_shares, shares
+from riskcut.summaries.scores import SampleCounts, ScoreCounts
 from riskcut.summaries.tables import by_group
 
 _BY_CHANCE = "A figure with a p-value stays green while chance could explain it."
@@ -108,6 +109,33 @@ def _grades(review: ScoredSamples) -> Section:
     return Section("Grades", lead, (Table(title, grades_table(review), charts=drawn),))
 
 
+def grade_shares_table(review: ScoredSamples) -> pl.DataFrame:
+    """Each period's rows in each grade, beside the grade's share in development."""
+    points, names = review.card.points, review.grade_names
+
+    def by_grade(own: SampleCounts) -> Counts:
+        grades = points.grade_of(np.rint(own.scores.scores * points.per_point).astype(np.int64))
+        return own.scores.counts.regroup(grades, len(names))
+
+    if not names:
+        raise RiskcutError(
+            "The card has no grades. Give it some, with with_grades (riskcut grade)."
+        )
+    tables = {
+        period: pl.DataFrame(
+            {
+                "grade": names,
+                "rows": counts.rows.sum(axis=1),
+                "share": line_shares(counts),
+                "development_share": line_shares(by_grade(review.development)),
+            }
+        )
+        for period, own in review.groups.items()
+        for counts in [by_grade(own)]
+    }
+    return by_group("period", tables)
+
+
 def monitoring_summary(review: ScoredSamples, unseen: pl.DataFrame, file: str | None) -> Summary:
     tests, scores = monitoring_tests(review), review.overall.scores
     alerts = tests.filter(pl.col("light") != LIGHTS[0])
@@ -117,7 +145,11 @@ def monitoring_summary(review: ScoredSamples, unseen: pl.DataFrame, file: str | 
         Table("Each period's worst light", periods),
         Table("Amber and red", alerts, _BY_CHANCE if alerts.height else "None."),
     )
-    score = (charts.periods_table(review), Table("Score bands", band_shares_table(review)))
+    score = (
+        charts.periods_table(review),
+        *([Table("Grades", grade_shares_table(review), bar="share")] if review.grade_names else ()),
+        Table("Score bands", band_shares_table(review), folded=len(review.groups) > 1),
+    )
     variables = (
         Table(
             "Shifts",
