@@ -17,6 +17,7 @@ from riskcut.cli.flags import (
     format_flag,
     preface_flag,
     rows_flag,
+    subcommand,
     target_flag,
 )
 from riskcut.cli.scorecard import print_tables, show_flag
@@ -62,7 +63,7 @@ class _Output:
         folder.say_written()
 
 
-@click.command(epilog="Example: riskcut rules loans.csv --target bad --holdout 0.3 --out policy")
+@subcommand(epilog="Example: riskcut rules loans.csv --target bad --holdout 0.3 --out policy")
 @data_argument
 @target_flag
 @click.option("--card", metavar="CARD", help="Look among those whom this saved card approves.")
@@ -70,7 +71,7 @@ class _Output:
 @config_flag
 @flags_of(RuleOptions, ReadingOptions)
 def rules(data: str, **flags: Any) -> None:
-    """Find policy rules that decline few applicants and many bads, and measure your own."""
+    """Find short rules that decline many bads, or test your own."""
     from riskcut.cli.run import open_data, say_read
 
     output, target, card = _Output(flags), flags.pop("target"), flags.pop("card")
@@ -80,24 +81,24 @@ def rules(data: str, **flags: Any) -> None:
     output.deliver(found, flags["config"])
 
 
-@click.command(epilog="Example: riskcut apply policy/rules.json new.csv --out decided.csv")
+@subcommand(epilog="Example: riskcut apply policy/rules.json new.csv --out decided.csv")
 @_rules_argument
 @data_argument
 @rows_flag
 @flags_of(GivenLogs, ReadingOptions)
 def apply(saved: str, data: str, out: str, **flags: Any) -> None:
-    """Mark each row of FILE that the saved RULES decline."""
+    """Mark each row that the saved rules decline."""
     rows = _load_rules(saved).apply(data, out=out, **flags)
     say(f"Read {rows:,} rows from {data}, and wrote them with their rules' hits to {out}.")
 
 
-@click.command(epilog="Example: riskcut measure policy/rules.json later.csv --by applied_on")
+@subcommand(epilog="Example: riskcut measure policy/rules.json later.csv --by applied_on")
 @_rules_argument
 @data_argument
 @_output_flags
 @flags_of(MeasureOptions, ReadingOptions)
 def measure(saved: str, data: str, **flags: Any) -> None:
-    """Measure the saved RULES again, on the rows of FILE."""
+    """Measure saved rules again, on later rows."""
     output = _Output(flags)
     output.deliver(_load_rules(saved).measure(data, **flags))
 
