@@ -7,6 +7,7 @@ import polars as pl
 import riskcut as rc
 from riskcut.workbench.writing import write_card
 from tests.logs.samples import quietly
+from tests.notes import warns
 
 pytestmark = quietly
 
@@ -17,7 +18,8 @@ def test_a_card_on_logs_is_written_with_a_query_that_reads_them(tmp_path):
     card = rc.fit_scorecard(
         loans, "bad", as_of="applied_at", logs={"calls": calls}, columns=name, keep=name
     )
-    write_card(card, tmp_path, tmp_path / "settings.toml", "sqlite")
+    with warns("reads no logs"):
+        write_card(card, tmp_path, tmp_path / "settings.toml", "sqlite")
     database = sqlite3.connect(":memory:")
     for table, frame in {"applications": loans, "calls": calls["data"]}.items():
         rows = frame.with_columns(pl.selectors.temporal().dt.to_string("iso:strict")).rows()

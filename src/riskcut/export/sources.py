@@ -31,7 +31,7 @@ def remark(needed: Definitions | None, comment: str) -> str:
     """Warn that an export takes derived columns, and return the same words as a `comment`."""
     if needed is None:
         return ""
-    warn(f"{' '.join(_TAKES_COLUMNS)} They are {listing(needed.variables)}.")
+    warn(f"{' '.join(_TAKES_COLUMNS)} The variables are {listing(needed.variables)}.")
     return "".join(comment.format(line) + "\n" for line in _TAKES_COLUMNS)
 
 
