@@ -13,7 +13,7 @@ from riskcut.data.samples import Batch, Sample
 from riskcut.data.target import Target
 from riskcut.engine.local import Engine, LocalEngine, Summary, merged
 from riskcut.engine.lookups import Binner
-from riskcut.runtime import in_threads, kernel, table_bytes
+from riskcut.runtime import each_in_threads, in_threads, kernel, table_bytes
 from riskcut.summaries.arrays import Floats, Ints
 from riskcut.summaries.likelihood import Likelihood, LogOddsCounts, probability_of
 
@@ -54,13 +54,13 @@ class BinCodes:
         """Summarise the rows in pieces. Those do not depend on the threads, so nor does the sum."""
         size = len(self.target)
         pieces = [slice(at, min(at + _PIECE_ROWS, size)) for at in range(0, size or 1, _PIECE_ROWS)]
-        return merged(in_threads(job, pieces, size))
+        return merged(each_in_threads(job, pieces, size))
 
-    def blocks(self, by_cell: Floats, size: int) -> Iterator[tuple[slice, Floats]]:
+    def blocks(self, by_cell: Floats, size: int, rows: slice) -> Iterator[tuple[slice, Floats]]:
         """Yield so many rows at a time, in the same array: ones, then each variable's values."""
-        room = np.empty((len(self.matrix) + 1, min(size, len(self.target))))
-        for first in range(0, len(self.target), size):
-            count = min(size, len(self.target) - first)
+        room = np.empty((len(self.matrix) + 1, min(size, rows.stop - rows.start)))
+        for first in range(rows.start, rows.stop, size):
+            count = min(size, rows.stop - first)
             _look_up(self.matrix, first, count, self.starts, by_cell, room)
             yield slice(first, first + count), room[:, :count]
 
@@ -99,7 +99,7 @@ def _starts(binners: Sequence[Binner]) -> Ints:
 
 
 def _code_type(binners: Sequence[Binner]) -> np.dtype[Any]:
-    return np.min_scalar_type(max(binner.lookup.n_bins for binner in binners))
+    return np.min_scalar_type(max((binner.lookup.n_bins for binner in binners), default=0))
 
 
 @dataclass(frozen=True, eq=False)

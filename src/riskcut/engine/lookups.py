@@ -89,7 +89,7 @@ class Binner:
         if lookup.cuts is None:
             return self._by_level
         numbers = [code for code in lookup.bin_of_level if not isinstance(code, str)]
-        axis = axis_for(dtype, [*lookup.cuts, *numbers])
+        axis = axis_for(dtype, [*lookup.cuts[:1], *lookup.cuts[-1:], *numbers])
         may_be_float32 = lookup.reading.matching != "exact" and not dtype.is_integer()
         special = tuple(
             Special(tuple(code for code, at in lookup.matches.items() if at == own))
@@ -147,7 +147,7 @@ class Binner:
 def _float32_on_edges(cuts: Sequence[float], finder: CellFinder) -> tuple[Ints, int]:
     """The `on_edge` and `last_bits` of `Ranges`: the float32 values just below their cuts."""
     exact = np.array(cuts, np.float64)
-    rounded = as_float32(exact) if (exact % 1).any() else exact
+    rounded = as_float32(exact) if (exact != np.floor(exact)).any() else exact
     below = np.flatnonzero(rounded < exact)
     on_edge = np.full(finder.missing_cell + 1 if len(below) else 0, -MAGNITUDE - 1)
     on_edge[below] = keys = finder.axis.keys(rounded[below])

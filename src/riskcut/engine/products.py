@@ -22,7 +22,8 @@ from riskcut.summaries.counts import CONSTANT, NO_VALUES
 _BLOCK_VALUES = 2**23
 # Fewer rows in a block would cost more in adding up its products than in making them.
 _FEWEST_ROWS = 1024
-_FEW_COLUMNS = 64
+# Up to here our threads take a piece of the rows each. Beyond, BLAS's threads share one matrix.
+_FEW_COLUMNS = 512
 
 
 def raw_products(
@@ -56,19 +57,23 @@ def coded_products(
 
 def _of_codes(codings: Sequence[BinValues], batch: Batch) -> CrossProducts:
     """The table is read once into a byte for each value. Blocks from those stay in the cache."""
-    size, weights = len(codings), batch.target.weights
+    codes = BinCodes.of([coding.binner for coding in codings], batch)
+    by_cell = np.concatenate([[], *(np.append(coding.values, 0.0) for coding in codings)])
+    job = partial(_of_rows, codes, by_cell)
+    return codes.in_pieces(job) if len(codings) < _FEW_COLUMNS else job(slice(0, len(batch)))
+
+
+def _of_rows(codes: BinCodes, by_cell: Floats, rows: slice) -> CrossProducts:
+    size, weights = len(codes.matrix), codes.target.weights
     products, sums = np.zeros((size, size)), np.zeros(size)
-    if codings:
-        codes = BinCodes.of([coding.binner for coding in codings], batch)
-        by_cell = np.concatenate([np.append(coding.values, 0.0) for coding in codings])
-        step = max(min(_FEWEST_ROWS + 4 * size, _BLOCK_VALUES // size), 1)
-        for rows, block in codes.blocks(by_cell, step):
-            if weights is not None:
-                block *= np.sqrt(weights[rows])
-            _add_lower_products(block[1:], products)
-            sums += block[1:] @ block[0]
-    n_rows = np.full((1, 1), float(len(batch)))
-    total = n_rows if weights is None else np.full((1, 1), weights.sum())
+    step = max(min(_FEWEST_ROWS + 4 * size, _BLOCK_VALUES // max(size, 1)), 1)
+    for own, block in codes.blocks(by_cell, step, rows):
+        if weights is not None:
+            block *= np.sqrt(weights[own])
+        _add_lower_products(block[1:], products)
+        sums += block[1:] @ block[0]
+    n_rows = np.full((1, 1), float(rows.stop - rows.start))
+    total = n_rows if weights is None else np.full((1, 1), weights[rows].sum())
     squares, no_gaps = np.diag(products)[:, None].copy(), np.zeros(size, np.int64)
     return CrossProducts(np.zeros(size), no_gaps, products, sums[:, None], squares, total, n_rows)
 
