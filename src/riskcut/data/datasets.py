@@ -88,12 +88,17 @@ class Stream(NamedTuple):
     rows: int | None = None
     columns_at_once: int = 1024
     """The most columns in one pass. Their summaries' size limits it, unless a format sets less."""
+    whole: Callable[[Sequence[str]], pl.DataFrame | None] = lambda _: None
+    """Gives some columns with all their rows, if those can be held."""
 
     def converted(self, conversions: Mapping[str, Conversion]) -> "Stream":
         def read(columns: Sequence[str], rows: int) -> Iterator[pl.DataFrame]:
             return (convert(batch, conversions) for batch in self.read(columns, rows))
 
-        return self._replace(read=read, head=convert(self.head, conversions))
+        def whole(columns: Sequence[str]) -> pl.DataFrame | None:
+            return None if (frame := self.whole(columns)) is None else convert(frame, conversions)
+
+        return self._replace(read=read, whole=whole, head=convert(self.head, conversions))
 
 
 class Derivation(NamedTuple):
@@ -469,7 +474,7 @@ class FileDataset(Dataset):
                 return pl.concat(read(columns, batch_rows(row_bytes)), rechunk=False)
         if source.is_columnar and source.rows and self.room == 1:  # which may take it all
             held = HeldColumns(source, head, source.rows)
-            return Stream(held.read, head, source.rows, held.columns_at_once)
+            return Stream(held.read, head, source.rows, held.columns_at_once, held.whole)
         return Stream(read, head, source.rows)
 
     def recode(self, recoder: Recoder, passed: Sequence[str], unseen: Unseen) -> pl.DataFrame:

@@ -49,6 +49,7 @@ from riskcut.engine.local import (
     Result,
     Summaries,
     columns_at_a_time,
+    loaded_if_possible,
 )
 from riskcut.errors import Note, RiskcutError, listing
 from riskcut.runtime import each_in_threads, in_groups, in_step
@@ -86,20 +87,28 @@ def count_tables(
 def run_columns(
     engine: Engine, sample: Sample, work: Mapping[str, Passes[Result]]
 ) -> Generator[tuple[str, Result], None, None]:
-    """Take each column through its passes, and yield its name with its result."""
+    """Take each column through its passes, and yield its name with its result.
 
+    A group of columns is finished before the next is begun: in memory, while it is in the
+    processor's cache, and elsewhere, before the next group's memory is needed.
+    """
+    for names in in_groups(work, engine.columns_at_once or len(work)):
+        own = {name: work[name] for name in names}
+        yield from _run_group(loaded_if_possible(engine, sample, names), sample, own)
+
+
+def _run_group(
+    engine: Engine, sample: Sample, work: Mapping[str, Passes[Result]]
+) -> Generator[tuple[str, Result], None, None]:
     def finish(names: Sequence[str]) -> dict[str, Result]:
         return in_step({name: work[name] for name in names}, share_a_pass)
 
     def share_a_pass(jobs: dict[str, Job]) -> Summaries:
         return engine.summarise(sample, list(jobs), JointJob(jobs))
 
-    # A group of columns is finished before the next is begun: in memory, while it is in the
-    # processor's cache, and elsewhere, before the next group's memory is needed.
     rows = engine.rows_in_memory
-    size = engine.columns_at_once or len(work) if rows is None else columns_at_a_time(rows)
-    counted = each_in_threads(finish, in_groups(work, size), (rows or 0) * size)
-    with closing(counted):
+    size = len(work) if rows is None else columns_at_a_time(rows)
+    with closing(each_in_threads(finish, in_groups(work, size), (rows or 0) * size)) as counted:
         for tables in counted:
             yield from tables.items()
 

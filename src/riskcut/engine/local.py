@@ -167,7 +167,7 @@ class StreamingEngine(LocalEngine):
     """An engine that reads the table again, a batch at a time, for each pass."""
 
     def __init__(self, stream: Stream) -> None:
-        self._read, head, self.rows, self.columns_at_once = stream
+        self._read, head, self.rows, self.columns_at_once, self._held = stream
         self._bytes = {column.name: value_bytes(column) for column in head}
         self._order: int | None = None
         self.schema = head.schema
@@ -188,6 +188,13 @@ class StreamingEngine(LocalEngine):
         if by_position is not None:
             self._check_order(order)
 
+    def loaded(self, sample: Sample, columns: Sequence[str]) -> Engine:
+        """An engine with these columns in memory, if they can be held whole; else this one."""
+        names = needed(self, sample, columns)
+        with progress(reading(names)):
+            frame = self._held(names)
+        return self if frame is None else MemoryEngine(frame)
+
     def _check_order(self, order: int) -> None:
         if self._order not in (None, order):
             raise RiskcutError(
@@ -195,6 +202,10 @@ class StreamingEngine(LocalEngine):
                 "when they were read again. Sort them by a key, or mark the holdout in a column."
             )
         self._order = order
+
+
+def loaded_if_possible(engine: Engine, sample: Sample, columns: Sequence[str]) -> Engine:
+    return engine.loaded(sample, columns) if isinstance(engine, StreamingEngine) else engine
 
 
 def _checksum(column: pl.Series, so_far: int) -> int:

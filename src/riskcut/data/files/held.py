@@ -38,11 +38,17 @@ class HeldColumns:
 
     def read(self, names: Sequence[str], rows: int) -> Iterator[pl.DataFrame]:
         """Yield these columns in batches: of `rows` rows, unless they are held."""
-        if self._size(names) > table_bytes():
+        if (frame := self.whole(names)) is None:
             yield from self._in_part_from_file(names, rows)
-            return
+        else:
+            yield from frame.iter_slices(BATCH_ROWS)
+
+    def whole(self, names: Sequence[str]) -> pl.DataFrame | None:
+        """These columns, if they fit the budget."""
+        if self._size(names) > table_bytes():
+            return None
         self._hold(names)
-        yield from pl.DataFrame({n: self._held[n] for n in names}).iter_slices(BATCH_ROWS)
+        return pl.DataFrame({name: self._held[name] for name in names})
 
     def _hold(self, names: Sequence[str]) -> None:
         wanted = {name: self._held.pop(name) for name in names if name in self._held}
