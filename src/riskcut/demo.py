@@ -183,7 +183,7 @@ def demo_logs(rows: int = 20_000, seed: int = 0) -> tuple[pl.DataFrame, dict[str
 def _events(
     rng: np.random.Generator, table: pl.DataFrame, data: pl.DataFrame, log: str
 ) -> pl.DataFrame:
-    """An event for each one that a window counts, and the next shorter window does not."""
+    """Make events at random times, so that each window holds as many as the table counts."""
     totals = np.array([table[f"{log}_{days}d"] for days in _WINDOWS])
     counts = np.diff(totals, axis=0, prepend=0)
     window, row = (place.ravel().repeat(counts.ravel()) for place in np.indices(counts.shape))

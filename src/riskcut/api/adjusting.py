@@ -83,8 +83,8 @@ def calibrate(card: Card, dataset: Dataset | None, options: CalibrationOptions) 
             raise RiskcutError("Give bad_rate alone, or give rows to calibrate on.")
         scores = card.as_population(card.developed.development).scores
         return shifted(card, scores, rate, "the development rows", options.reason)
-    if rate is not None and (idle := of_rows - {"weight"}):
-        raise RiskcutError(f"bad_rate takes the place of the outcomes. Leave out {min(idle)}.")
+    if rate is not None and (unused := of_rows - {"weight"}):
+        raise RiskcutError(f"bad_rate takes the place of the outcomes. Leave out {min(unused)}.")
     given = MonitoringOptions.parse(options.model_dump(include=of_rows))
     target = target_of(card, dataset, given) if rate is None else None
     sample = Sample(target, classes=((), ()), unlabelled=target is None)

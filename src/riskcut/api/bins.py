@@ -96,7 +96,7 @@ class VariableBins(Immutable):
 
     @property
     def chance_iv(self) -> float:
-        """The IV that such a column would seldom pass if it were pure noise."""
+        """The IV that a column of pure noise would exceed about once in 100 times."""
         return self._variable.chance_iv
 
     @property
@@ -259,7 +259,7 @@ def fit_bins(data: Any, target: str | None = None, **options: Any) -> Bins:
 
 
 class BinningStages:
-    """The costly stages of binning a table, each done afresh."""
+    """The slow stages of binning a table. The workbench overrides them, to cache results."""
 
     def read(
         self, dataset: Dataset, target: str, options: BinsOptions, expected: Expected

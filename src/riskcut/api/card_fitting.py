@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from riskcut.api.bins import bin_dataset
+from riskcut.api.earlier_options import OF_SCREENING, inherit_options
 from riskcut.api.fit_data import FitData, find_target
 from riskcut.api.rejects import Rejects, find_rejects, unseen_notes
 from riskcut.api.reviewing import require_goods_and_bads
@@ -29,7 +30,7 @@ from riskcut.engine.lookups import Binner, as_fitted
 from riskcut.engine.scoring import Scorer
 from riskcut.errors import Note, RiskcutError, listing, suggestion, warn
 from riskcut.export.request import named_like_results
-from riskcut.options.binning import BinningOptions, BinsOptions, HoldoutOptions
+from riskcut.options.binning import BinsOptions
 from riskcut.options.scorecard import ScorecardOptions
 from riskcut.options.screening import ScreeningOptions
 from riskcut.runtime import progress
@@ -50,12 +51,6 @@ from riskcut.summaries.likelihood import Likelihood, LogOddsCounts
 from riskcut.summaries.lookup import Lookup
 from riskcut.summaries.points import Points
 from riskcut.summaries.scores import SampleCounts, ScoreCounts
-
-# These options say what the rows mean, so an earlier fit's values apply unless others are given.
-_INHERITED = {"event", "non_event", "weight", *HoldoutOptions.model_fields}
-_CHOICES = {"columns", "exclude", "keep", "drop"}
-_OF_BINNING = BinningOptions.model_fields.keys() - _INHERITED - _CHOICES
-OF_SCREENING = ScreeningOptions.model_fields.keys() - BinsOptions.model_fields.keys() - _CHOICES
 
 
 def fit_card(
@@ -90,7 +85,7 @@ def fit_card_on_bins(
         raise RiskcutError(
             f"The given bins were fitted to the target {binned.outcome.target!r}, not {found!r}."
         )
-    options = _inherit_options(options, binned, was_screened=screened is not None)
+    options = inherit_options(options, binned, was_screened=screened is not None)
     excluded = dataset.matching(options.exclude, "named in exclude")
     dataset.require(options.drop, "named in drop")
     left_out = {found, *excluded, *options.roles}
@@ -121,7 +116,7 @@ def _fit_on_own_screening(
     options: ScorecardOptions,
     stages: Stages = AFRESH,
 ) -> Card:
-    """A fit as a whole judges better than the screening does, so it also sees the runners-up."""
+    """Screen, then fit. The default fit chooses among the runners-up as well as the picks."""
     rejects = find_rejects(fit_data, binned, options)
     binned = rejects.screenable(binned) if rejects else binned
     screened = screen_binned(fit_data, binned, options, stages)
@@ -205,7 +200,7 @@ def _for_fractions(options: ScorecardOptions, dispersion: float) -> ScorecardOpt
 def _ending_at_the_card(
     path: Path, development: SampleCounts, holdouts: Mapping[str, SampleCounts]
 ) -> Path:
-    """The path is measured before the points are rounded or set, but its last card is known."""
+    """Put the finished card's Gini on the path's last line, in place of the estimate."""
 
     def ending(ginis: Floats, *samples: SampleCounts) -> Floats:
         scores = merged([sample.scores for sample in samples])
@@ -216,7 +211,7 @@ def _ending_at_the_card(
 
 
 def _hand_set(fit_data: FitData, fitted: Fitted) -> HandSet:
-    """Measure the card that the fit would have made by itself."""
+    """Record the hand-set bins, and the Gini that the card would have had without them."""
     names, job = fitted.model.names, partial(CountScores, Scorer(fitted.unset))
     samples = {DEVELOPMENT: fit_data.of_development(names, job), **fit_data.by_holdout(names, job)}
     ginis = {
@@ -276,62 +271,11 @@ class _CodedSample:
 def _warn_of_no_screening(options: ScorecardOptions) -> None:
     usual = ScreeningOptions.parse({"recipe": options.recipe})
     asked = OF_SCREENING & options.model_fields_set
-    if idle := sorted(name for name in asked if getattr(options, name) != getattr(usual, name)):
+    if unused := sorted(n for n in asked if getattr(options, n) != getattr(usual, n)):
         warn(
-            f"columns takes the place of a screening, so {listing(idle)} had no effect. To screen "
+            f"columns takes the place of a screening, so {listing(unused)} had no effect. To screen "
             "some of the columns, name the others in exclude."
         )
-
-
-def _inherit_options(
-    options: ScorecardOptions, binned: BinnedTable, was_screened: bool
-) -> ScorecardOptions:
-    """Take over the earlier fit's event, weight and holdout; refuse what would change its bins."""
-    now = options.given()
-    before = ScreeningOptions.parse(binned.options).model_dump(mode="json")
-    in_full = options.model_dump(mode="json")
-    settled = _OF_BINNING | (OF_SCREENING if was_screened else set())
-    earlier_overrides, overrides = binned.options.get("overrides", {}), now.get("overrides", {})
-    same_bins = _of_bins(overrides) in ({}, _of_bins(earlier_overrides))
-    for name in sorted(now.keys() & settled):
-        if in_full[name] != before[name] and not (name == "overrides" and same_bins):
-            raise RiskcutError(
-                f"The given bins or screening are used as they are, so {name} cannot apply. "
-                "Leave it out, or fit them again with it."
-            )
-    inherited = _INHERITED - ({"development"} if "holdout" in now else set())
-    earlier = {name: value for name, value in binned.options.items() if name in inherited}
-    if any("points" in own for own in (*earlier_overrides.values(), *overrides.values())):
-        now["overrides"] = earlier_overrides | {
-            name: earlier_overrides.get(name, {}) | own for name, own in overrides.items()
-        }
-    if was_screened:
-        now = _with_earlier_choices(now, before)
-    if options.fit == "points":
-        now = now | {"refine": False}
-    now = now | {"rejects": options.rejects}
-    return ScorecardOptions.parse({"event": binned.outcome.event} | earlier | now)
-
-
-def _of_bins(overrides: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
-    """The overrides without their points, which may be set on bins that stay as they are."""
-    return {
-        name: rest
-        for name, own in overrides.items()
-        if (rest := {k: v for k, v in own.items() if k not in ("points", "reason")})
-    }
-
-
-def _with_earlier_choices(now: dict[str, Any], before: Mapping[str, Any]) -> dict[str, Any]:
-    if now.get("columns") == before["columns"]:  # the screening's candidates, from its settings
-        now = now | {"columns": None}
-    named, unwanted = now.get("columns"), {*now.get("drop", ()), *now.get("exclude", ())}
-    still_kept = {
-        name: why
-        for name, why in before["keep"].items()
-        if name not in unwanted and (named is None or name in named)
-    }
-    return now | {"keep": still_kept | now.get("keep", {})}
 
 
 def _refused(

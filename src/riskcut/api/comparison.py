@@ -48,7 +48,7 @@ class Comparison(Review[Compared]):
 
     @property
     def tests(self) -> pl.DataFrame:
-        """The test of whether the card is the weaker, with its light."""
+        """The test of whether the card ranks worse than the other score, with its light."""
         return comparison_tests(self._record)
 
     def _summary(self) -> Summary:
@@ -72,7 +72,7 @@ class Comparison(Review[Compared]):
 
 
 def expected_by_both(card: Card, against: Card | str) -> Expected:
-    """A column that either card takes as levels stays text, which the other can still read."""
+    """How to read each column for both cards. It stays text if either takes it as levels."""
     expected = dict(as_fitted(Scorer(card.points).binners))
     others = {} if isinstance(against, str) else as_fitted(Scorer(against.points).binners)
     for name, other in others.items():
@@ -85,7 +85,7 @@ def expected_by_both(card: Card, against: Card | str) -> Expected:
 def compare_cards(
     card: Card, against: Card | str, dataset: Dataset, options: ComparisonOptions, file: str | None
 ) -> Compared:
-    """`file` is the name of the one that the other card came from."""
+    """Score the rows both ways. `file` is the name of the other card's file, if it has one."""
     old = against if isinstance(against, str) else Scorer(against.points)
     if isinstance(against, Card) and options.higher is not None:
         raise RiskcutError("higher applies to a column. With a card, a higher score is safer.")

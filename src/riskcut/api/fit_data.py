@@ -72,8 +72,7 @@ class FitData:
     ) -> Self:
         target = find_target(dataset, target)
         candidates = find_candidates(dataset, options, target)
-        dataset.require(options.categorical, "named in categorical")
-        dataset.require(options.special if isinstance(options.special, dict) else (), "in special")
+        require_named(dataset, options)
         marker = options.marker if isinstance(options, HoldoutOptions) else None
         columns = [*candidates, target, *options.roles]
         expected = {**special_words(options, candidates), **expected}
@@ -195,6 +194,11 @@ def open_engine(
         return spark_engine(dataset, names, expected)
     rows = dataset.read_text(dataset.load(columns, expected), names, expected)
     return StreamingEngine(rows) if isinstance(rows, Stream) else MemoryEngine(rows)
+
+
+def require_named(dataset: Dataset, options: TargetOptions) -> None:
+    dataset.require(options.categorical, "named in categorical")
+    dataset.require(options.special if isinstance(options.special, dict) else (), "in special")
 
 
 def special_words(options: TargetOptions, columns: Sequence[str]) -> Expected:

@@ -13,7 +13,7 @@ PAGE = "report.html"
 
 
 class ResultFolder(Outputs):
-    """Its files appear together, and never replace one of the inputs."""
+    """An output folder whose files appear all at once, and never replace an input."""
 
     def __init__(self, out: str | None, *inputs: Path | str | None) -> None:
         super().__init__(Path(path) for path in inputs if path)

@@ -37,7 +37,7 @@ def read_scorecard(table: Any, **options: Any) -> Scorecard:
 def import_with_baseline(
     table: Any, options: Mapping[str, Any], baseline: Any, of_rows: Mapping[str, Any]
 ) -> Scorecard:
-    """Both steps at once, with no warning from the first that the second makes obsolete."""
+    """Import a card and give it any baseline. With one, a missing scale needs no warning."""
     checked, reading = split_reading(
         ImportOptions, {k: v for k, v in options.items() if v is not None}
     )

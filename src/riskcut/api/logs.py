@@ -16,7 +16,7 @@ Logs = Mapping[str, Any] | None
 
 
 def is_given(logs: Logs) -> bool:
-    """Also true of a table that is given in place of a mapping, and that has no truth value."""
+    """Whether logs were given. A table passed by mistake counts, so that it gets its error."""
     return bool(logs) if isinstance(logs, Mapping) else logs is not None
 
 
@@ -145,7 +145,7 @@ def with_variables(
 
 
 def _as_own(events: Any, log: Log | None, applicant: Mapping[Any, Any]) -> Any:
-    """In a list, the events that name no key are the applicant's."""
+    """Give the applicant's key to each event in a list that has none."""
     if log is None or not isinstance(events, list):
         return events
     key = {log.key: applicant[log.application_key]}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from riskcut.api.fit_data import find_candidates, open_engine, special_words
+from riskcut.api.fit_data import find_candidates, open_engine, require_named, special_words
 from riskcut.api.results import Immutable
 from riskcut.binning.variable import plan_column
 from riskcut.data.datasets import Dataset, open_dataset
@@ -129,13 +129,12 @@ def profile(data: Any, **options: Any) -> Profile:
 
 
 def _plans(dataset: Dataset, options: BinningOptions) -> dict[str, ColumnPlan]:
-    dataset.require(options.categorical, "named in categorical")
-    dataset.require(options.special if isinstance(options.special, dict) else (), "in special")
+    require_named(dataset, options)
     dataset.require(options.overrides, "named in overrides")
     return {name: plan_column(name, options) for name in find_candidates(dataset, options, None)}
 
 
-def _judge(
+def _counts_or_reasons(
     dataset: Dataset, engine: Engine, sample: Sample, plans: Mapping[str, ColumnPlan]
 ) -> Iterator[tuple[str, CountTable | str]]:
     """Each column's count table, or the reason for which a fit sets it aside."""
@@ -152,13 +151,13 @@ def _describe(
     by_sorting = sample.weight is None and 0 < (engine.rows_in_memory or 0) <= MOST_SORTED
     # A pass over a file or on Spark shows its own bar.
     with progress(f"Profiling {len(plans):,} columns" if engine.rows_in_memory else None):
-        verdicts = dict(_judge(dataset, engine, sample, plans))
-        count_distinct = rows * sum(map(is_identifier, verdicts.values())) <= MAX_FINGERPRINTS
+        tables = dict(_counts_or_reasons(dataset, engine, sample, plans))
+        count_distinct = rows * sum(map(is_identifier, tables.values())) <= MAX_FINGERPRINTS
         work = {
-            name: describe_aside(name, engine.schema[name], plans[name], verdict, count_distinct)
-            if isinstance(verdict, str)
-            else describe_counted(verdict, engine.schema[name], plans[name], by_sorting)
-            for name, verdict in verdicts.items()
+            name: describe_aside(name, engine.schema[name], plans[name], table, count_distinct)
+            if isinstance(table, str)
+            else describe_counted(table, engine.schema[name], plans[name], by_sorting)
+            for name, table in tables.items()
         }
         return [_with_unit(column, dataset) for _, column in run_columns(engine, sample, work)]
 

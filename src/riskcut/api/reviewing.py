@@ -12,6 +12,7 @@ from riskcut.engine.counting import column_values
 from riskcut.engine.local import Engine
 from riskcut.errors import RiskcutError, listing, warn
 from riskcut.options.scorecard import OutcomeOptions
+from riskcut.options.settings import named_target
 from riskcut.scorecard.discrimination import discrimination
 from riskcut.scorecard.record import Card
 from riskcut.summaries.scores import ScoreCounts
@@ -19,9 +20,7 @@ from riskcut.summaries.scores import ScoreCounts
 
 def target_of(card: Card | None, dataset: Dataset, options: OutcomeOptions) -> str:
     own = card.measured.outcome.target if card and card.measured else None
-    if (target := options.target or own) is None:
-        raise RiskcutError("Name the column that holds the outcome, with target (--target).")
-    return find_target(dataset, target)
+    return find_target(dataset, named_target(options.target or own, {}))
 
 
 def open_sample(

@@ -12,8 +12,9 @@ import polars as pl
 
 from riskcut.api.adjusting import calibrate, with_baseline
 from riskcut.api.bins import Bins
-from riskcut.api.card_fitting import OF_SCREENING, fit_card, fit_card_on_bins
+from riskcut.api.card_fitting import fit_card, fit_card_on_bins
 from riskcut.api.comparison import Comparison, compare_cards, expected_by_both
+from riskcut.api.earlier_options import OF_SCREENING
 from riskcut.api.fit_data import for_fitting
 from riskcut.api.logs import (
     Logs,
@@ -36,7 +37,7 @@ from riskcut.data.text import Expected, Known
 from riskcut.engine.lookups import as_fitted
 from riskcut.engine.scoring import ApplicantScorer, Scorer, ScoreRecoder
 from riskcut.errors import RiskcutError, announce, counted
-from riskcut.options.base import takes
+from riskcut.options.base import READING_HELP, takes
 from riskcut.options.life import BaselineOptions, CalibrationOptions, GradeOptions, ReasonOptions
 from riskcut.options.reading import ReadingOptions
 from riskcut.options.scorecard import (
@@ -76,7 +77,6 @@ from riskcut.scorecard.validation import (
 )
 from riskcut.selection.record import Screened
 
-_READING = "\n\nWhen the data is a path, the options of `read` apply too."
 _IN_BRIEF = ("variable", "bin", "count", "event_rate", "woe", "points")
 
 
@@ -125,7 +125,7 @@ class Scorecard(Result[Card], CardExports):
 
     @property
     def applicant_bins(self) -> pl.DataFrame:
-        """With `rejects`: those three in each bin, and its points without and with the rejects."""
+        """With `rejects`: each bin's accepts and rejects, and its points before and after."""
         return applicant_bins_table(self._record)
 
     @property
@@ -140,7 +140,7 @@ class Scorecard(Result[Card], CardExports):
 
     @property
     def reason_codes(self) -> pl.DataFrame:
-        """What each variable or bin is cited as, and the points from which it falls short."""
+        """Each variable's or bin's reason code, and the baseline that lost points count from."""
         return reason_codes_table(self._record.points)
 
     @property
@@ -239,31 +239,33 @@ class Scorecard(Result[Card], CardExports):
         recoder = bin_recoder(card_codings(self._record, to), to, columns)
         return self._deliver(RowOutput(recoder, passes=lambda _: True), data, logs, out, reading)
 
-    @takes(ValidationOptions, _READING)
+    @takes(ValidationOptions, READING_HELP)
     def validate(self, data: Any = None, **options: Any) -> Validation:
         """Measure the card on rows with outcomes; with no data, on its own holdout."""
         if data is None:
-            return Validation(self._own_review(validation_of(self._record), options), self._inputs)
+            return Validation(
+                self._review_of_own_rows(validation_of(self._record), options), self._inputs
+            )
         logs = options.pop("logs", None)
         checked, reading = split_reading(ValidationOptions, options)
         dataset = self._open(data, reading, logs)
         return Validation(validate_card(self._record, dataset, checked), *self._sources(dataset))
 
-    @takes(MonitoringOptions, _READING)
+    @takes(MonitoringOptions, READING_HELP)
     def monitor(self, data: Any = None, **options: Any) -> Monitoring:
         """Compare later rows, with or without outcomes, with the development rows."""
         if data is None:
             if not (own := monitoring_of(self._record)).groups:
                 raise RiskcutError("Give data to monitor: the card was fitted with no period.")
-            return Monitoring(self._own_review(own, options), self._inputs)
+            return Monitoring(self._review_of_own_rows(own, options), self._inputs)
         logs = options.pop("logs", None)
         checked, reading = split_reading(MonitoringOptions, options)
         dataset = self._open(data, reading, logs)
         return Monitoring(monitor_card(self._record, dataset, checked), *self._sources(dataset))
 
-    @takes(ComparisonOptions, _READING)
+    @takes(ComparisonOptions, READING_HELP)
     def compare(self, data: Any, against: "Scorecard | str", **options: Any) -> Comparison:
-        """Set this card against the one in use, or a column of scores, on rows with outcomes."""
+        """Compare this card with another, or with a column of scores, on rows with outcomes."""
         logs = options.pop("logs", None)
         checked, reading = split_reading(ComparisonOptions, options)
         if not isinstance(against, Scorecard | str):
@@ -279,32 +281,32 @@ class Scorecard(Result[Card], CardExports):
         compared = compare_cards(self._record, other, dataset, checked, name)
         return Comparison(compared, [*paths, *inputs], file)
 
-    @takes(BaselineOptions, _READING)
+    @takes(BaselineOptions, READING_HELP)
     def with_baseline(self, data: Any, target: str, **options: Any) -> "Scorecard":
-        """An imported card with these rows as its development, for reports and monitoring."""
+        """Give an imported card development rows, which its reports and monitoring need."""
         checked, reading = split_reading(BaselineOptions, options)
         dataset = open_dataset(data, reading, expected_by(self))
-        return self._became(with_baseline(self._record, dataset, target, checked), dataset)
+        return self._adjusted(with_baseline(self._record, dataset, target, checked), dataset)
 
-    @takes(CalibrationOptions, _READING)
+    @takes(CalibrationOptions, READING_HELP)
     def calibrate(self, data: Any = None, **options: Any) -> "Scorecard":
-        """A card with the same scores, whose probabilities meet `bad_rate` or fit these rows."""
+        """A card with the same scores, and probabilities fitted to `bad_rate` or to these rows."""
         logs = None if data is None else options.pop("logs", None)
         checked, reading = split_reading(CalibrationOptions, options)
         dataset = None if data is None else self._open(data, reading, logs)
-        return self._became(calibrate(self._record, dataset, checked), dataset)
+        return self._adjusted(calibrate(self._record, dataset, checked), dataset)
 
     def with_grades(
         self, grades: Mapping[str, float], by: str = "probability", reason: str | None = None
     ) -> "Scorecard":
         """A card that grades its scores, by each grade's highest probability or lowest score."""
         checked = GradeOptions.parse({"grades": grades, "by": by, "reason": reason})
-        return self._became(graded(self._record, checked))
+        return self._adjusted(graded(self._record, checked))
 
     @takes(ReasonOptions, "\n    config\n        A TOML settings file that has these options.")
     def with_reasons(self, **options: Any) -> "Scorecard":
         """A card whose reasons are codes with wordings, in place of any that it had."""
-        return self._became(with_reason_codes(self._record, gather(ReasonOptions, options)[0]))
+        return self._adjusted(with_reason_codes(self._record, gather(ReasonOptions, options)[0]))
 
     def plot(self) -> Any:
         """A Plotly figure of each variable's points. `validation.plot()` draws the performance."""
@@ -316,18 +318,18 @@ class Scorecard(Result[Card], CardExports):
         dataset = open_dataset(data, reading, expected_by(self))
         return for_applying(dataset, self._derived, self.variables, logs)
 
-    def _became(self, card: Card, dataset: Dataset | None = None) -> "Scorecard":
+    def _adjusted(self, card: Card, dataset: Dataset | None = None) -> "Scorecard":
         announce(note for note in card.notes if note not in self._record.notes)
         return Scorecard(card, [*self._inputs, *(dataset.inputs if dataset else ())], self._origin)
 
     def _sources(self, dataset: Dataset) -> tuple[list[Path], str | None]:
-        """The files that a review never writes over, and the name of its data."""
+        """The input files, which a report must not overwrite, and the data file's name."""
         return [*self._inputs, *dataset.inputs], origin_of(dataset, dataset.reading).file
 
-    def _own_review(self, own: ScoredSamples, options: Mapping[str, Any]) -> ScoredSamples:
+    def _review_of_own_rows(self, own: ScoredSamples, options: Mapping[str, Any]) -> ScoredSamples:
         checked, reading = split_reading(ValidationOptions, options)
-        if idle := (checked.model_fields_set | reading.model_fields_set) - {"bands", "limits"}:
-            raise RiskcutError(f"{min(idle)} applies to data, and none was given.")
+        if unused := (checked.model_fields_set | reading.model_fields_set) - {"bands", "limits"}:
+            raise RiskcutError(f"{min(unused)} applies to data, and none was given.")
         _ = own.development  # which an imported card may lack
         return replace(own, bands=checked.bands, limits=checked.limits)
 

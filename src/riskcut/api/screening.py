@@ -56,7 +56,7 @@ class Screening(Result[Screened], WoeExports):
 
     @cached_property
     def clustering(self) -> Clustering | None:
-        """The clusters; None if no variable was fit to cluster."""
+        """The clusters; None if no variable could be clustered."""
         if (clustered := self._record.clustered) is None:
             return None
         coded = self._record.cluster_on == "woe"

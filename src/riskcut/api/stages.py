@@ -1,4 +1,4 @@
-"""The costly stages of a fit. The workbench remembers what they give."""
+"""The slow stages of a fit, as methods that the workbench overrides to cache their results."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from riskcut.summaries.correlations import CrossProducts
 
 
 class Stages(BinningStages):
-    """Does each stage afresh."""
+    """Computes every stage each time, with no cache."""
 
     def woe_products(self, fit_data: FitData, variables: Sequence[BinnedVariable]) -> CrossProducts:
         return coded_products(fit_data.engine, fit_data.sample, woe_codings(variables))

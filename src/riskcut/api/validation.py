@@ -27,7 +27,7 @@ from riskcut.engine.local import Engine
 from riskcut.engine.lookups import as_fitted
 from riskcut.engine.scoring import Scorer
 from riskcut.errors import RiskcutError, announce, counted, listing, warn
-from riskcut.options.base import takes
+from riskcut.options.base import READING_HELP, takes
 from riskcut.options.scorecard import ColumnValidationOptions, MonitoringOptions, ValidationOptions
 from riskcut.options.settings import split_reading
 from riskcut.report.charts import performance_tables, periods_table
@@ -65,7 +65,7 @@ class _Reviewed(Review[ScoredSamples]):
 
     @property
     def psi(self) -> float:
-        """Of the score bands, for all the rows together against development."""
+        """The score's PSI, for all the rows together against development."""
         return self._record.score_psi(self._record.overall)
 
     def _figure(self, tables: Iterable[Table]) -> Any:
@@ -104,12 +104,12 @@ class Validation(_Reviewed):
 
     @property
     def somers_d(self) -> float:
-        """Of the pairs whose outcomes differ, the share ranked rightly less that ranked wrongly."""
+        """Among pairs with different outcomes: the share ranked right, minus the share wrong."""
         return somers_d(self._record.overall.scores)
 
     @property
     def r2(self) -> float:
-        """The share of the target's variance that the probabilities explain, as they are."""
+        """The share of the target's variance that the probabilities explain, with no refit."""
         overall = self._record.overall
         return r_squared(overall.scores, self._record.probabilities(overall))
 
@@ -283,7 +283,9 @@ def _as_population(review: ScoredSamples, bad_rate: float | None) -> ScoredSampl
         require_goods_and_bads(bad_rate)
     factors = class_factors(review.overall.scores.class_weights, bad_rate)
     groups = {label: own.reweighted(factors) for label, own in review.groups.items()}
-    graded = {name: _alone(own).reweighted(factors).scores for name, own in review.graded.items()}
+    graded = {
+        name: _as_sample(own).reweighted(factors).scores for name, own in review.graded.items()
+    }
     return replace(review, groups=groups, graded=graded, weighted=True)
 
 
@@ -323,11 +325,11 @@ def _require_rows(groups: Sized, sample: Sample) -> None:
         raise RiskcutError(f"The data has no rows{' with ' * bool(needs)}{' and '.join(needs)}.")
 
 
-def _alone(scores: ScoreCounts) -> SampleCounts:
+def _as_sample(scores: ScoreCounts) -> SampleCounts:
     return SampleCounts(scores, {}, {}, {})
 
 
-@takes(ColumnValidationOptions, "\n\nWhen the data is a path, the options of `read` apply too.")
+@takes(ColumnValidationOptions, READING_HELP)
 def validate(data: Any, target: str | None = None, **options: Any) -> Validation:
     """Measure a column of scores or of probabilities, which needs no card."""
     checked, reading = split_reading(ColumnValidationOptions, {**options, "target": target})
@@ -356,7 +358,7 @@ def _validate_column(dataset: Dataset, options: ColumnValidationOptions) -> Scor
     _require_rows(found, sample)
     whole = reduce(ScoreCounts.merge, found.values())
     column = _score_column(name, whole, target, options)
-    groups = {label: _alone(own) for label, own in _oriented(found, column.sign).items()}
+    groups = {label: _as_sample(own) for label, own in _oriented(found, column.sign).items()}
     graded = _oriented(count(grades), column.sign) if options.grade else {}
     graded = dict(sorted(graded.items(), key=lambda g: -line_shares(g[1].counts) @ g[1].scores))
     weighted = sample.weight is not None

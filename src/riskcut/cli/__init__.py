@@ -61,7 +61,7 @@ def riskcut() -> None:
 
 
 def _interrupted_once(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Take Ctrl-C back from Polars, whose second KeyboardInterrupt would break into the tidying."""
+    """Restore Python's Ctrl-C handler. That of Polars raises twice, which stops the clean-up."""
 
     @functools.wraps(command)
     def run(*arguments: Any, **flags: Any) -> Any:
@@ -78,7 +78,7 @@ for _command in riskcut.commands.values():
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # A command makes little garbage, yet the search for it would take a tenth of a short run.
+    # A command makes little garbage, yet collecting it would take a tenth of a short run.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):

@@ -79,7 +79,7 @@ def _special(texts: Sequence[str]) -> list[str] | dict[str, list[str]]:
 
 
 def _log_files(texts: Sequence[str]) -> dict[str, str]:
-    """Each log's file. Given alone, it names the log too, as calls.csv names calls."""
+    """Each log's file, by name. A file with no NAME= gives its own: calls.csv is calls."""
     logs: dict[str, str] = {}
     for text in texts:
         name, _, place = text.partition("=")
@@ -188,7 +188,7 @@ def flags_of(*kinds: type[Options]) -> Callable[[Command], Command]:
 data_argument = click.argument("data", metavar="FILE")
 target_flag = click.option("--target", metavar="NAME", help="The column that holds the outcome.")
 config_flag = click.option(
-    "--config", metavar="FILE", help="A TOML settings file. Flags stand over its options."
+    "--config", metavar="FILE", help="A TOML settings file. Flags override its options."
 )
 folder_flag = click.option("--out", metavar="FOLDER", help="Write the tables into this folder.")
 format_flag = click.option(
@@ -196,13 +196,15 @@ format_flag = click.option(
     "style",
     type=click.Choice(["table", "csv", "json"], case_sensitive=False),
     default="table",
-    help="Print a table for people, or the same for programs.",
+    help="How to print the results. csv and json have every column, at full precision.",
 )
 excel_flag = click.option(
     "--excel", is_flag=True, help="Write a workbook too, beside the report's page."
 )
 preface_flag = click.option(
-    "--preface", metavar="FILE", help="A Markdown file of your own, to open the report."
+    "--preface",
+    metavar="FILE",
+    help="A Markdown file of your own, to put at the top of the report.",
 )
 saved_argument = click.argument("saved", metavar="SAVED")
 rows_flag = click.option(

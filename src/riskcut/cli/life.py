@@ -47,7 +47,7 @@ _new_card_flag = click.option("--out", metavar="FILE", required=True, help="The 
     epilog="Example: riskcut import legacy.xlsx --base-score 600 --base-odds 50 --pdo 20 --out old",
 )
 @click.argument("table", metavar="TABLE")
-@click.option("--baseline", metavar="FILE", help="Rows with outcomes, to stand for development.")
+@click.option("--baseline", metavar="FILE", help="Rows with outcomes, to use as development.")
 @target_flag
 @folder_flag
 @excel_flag

@@ -64,7 +64,7 @@ class ReviewOutput:
         self._folder = Folder(None)
         check_excel(self._excel, self._out)
         if self._preface and self._out is None:
-            raise RiskcutError("--preface opens a report. Name a folder for one with --out.")
+            raise RiskcutError("--preface needs a report. Name a folder for one with --out.")
         if self._fail_above not in (None, *LIGHTS[:2]) and not _PSI.fullmatch(
             self._fail_above or ""
         ):
@@ -73,7 +73,7 @@ class ReviewOutput:
     def write(
         self, name: str, result: Review[Any], tables: Callable[[], Mapping[str, pl.DataFrame]]
     ) -> None:
-        """Write the page, any workbook, and each table with its name after the review's."""
+        """Write the page, any workbook, and the tables, as in validation_grades.csv."""
         if self._out is None:
             return
         with Folder(self._out, *inputs_of(result), self._preface) as self._folder:

@@ -48,12 +48,12 @@ def show_flag(*tables: str) -> Callable[[Command], Command]:
         "--show",
         "shown",
         type=click.Choice(tables, case_sensitive=False),
-        help=f"Print this table alone. Programs get {tables[0]} by default.",
+        help=f"Print only this table. With --format csv or json, the default is {tables[0]}.",
     )
 
 
 def print_tables(result: Any, names: Sequence[str], shown: str | None, style: str) -> None:
-    """Print the table of `--show`; or else all that have rows, or for programs only the first."""
+    """Print the table of `--show`, or else each that has rows. As CSV or JSON, only the first."""
     if shown or style != "table":
         show(getattr(result, shown or names[0]), style)
         return

@@ -72,11 +72,10 @@ def explain(error: ValidationError) -> str:
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SHARED = """
+READING_HELP = "\n\nWhen the data is a path, the options of `read` apply too."
+_SHARED = f"""
     config
-        A TOML settings file. Options given here stand over the file's.
-
-When the data is a path, the options of `read` apply too."""
+        A TOML settings file. Options given here override the file's.{READING_HELP}"""
 
 
 def takes(kind: type[Options], shared: str = _SHARED) -> Callable[[Function], Function]:

@@ -155,18 +155,18 @@ class BinRules(CellOptions):
     their event rates are mostly noise."""
 
     shrink_below: int = Field(30, ge=0)
-    """A missing or special bin with fewer rows than this has its WOE shrunk in proportion."""
+    """Shrink the WOE of a missing or special bin towards 0 if it has fewer rows than this."""
 
     find_codes: bool = True
-    """Give a repeated number that lies apart from the rest, such as 99999999, a special bin."""
+    """Find undeclared codes, such as 99999999, and give each a special bin."""
     match_case: bool = False
-    """Keep levels that differ only in letter case apart."""
+    """Treat levels that differ only in letter case, such as own and Own, as different."""
     recipe: Literal["classic"] | None = None
     """Start from the option values of the classic SAS macros."""
 
     @field_validator("missing_bin", mode="wrap")
     @classmethod
-    def _names_a_place(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    def _names_a_bin(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
         if not isinstance(given, bool):
             with suppress(ValidationError):
                 return check(given)
@@ -216,7 +216,7 @@ class Override(BinRules):
     """Points set by hand: a number, neutral or worst for Missing, Unseen, a special code, a level
     or a range of the given cuts, as in `{"Missing": "worst"}`."""
     reason: str | None = None
-    """Why, for the record."""
+    """Your reason, which is saved and shown in the report."""
 
     @property
     def is_exact(self) -> bool:
@@ -240,7 +240,7 @@ class Override(BinRules):
         return cuts
 
     @model_validator(mode="after")
-    def _nothing_is_idle(self) -> Self:
+    def _every_option_applies(self) -> Self:
         if not self.is_exact:
             return self
         exact = "groups" if self.cuts is None else "cuts"
@@ -253,9 +253,9 @@ class Override(BinRules):
             "find_codes",
             "match_case",
         }
-        if idle := sorted(self.model_fields_set - allowed):
+        if unused := sorted(self.model_fields_set - allowed):
             raise ValueError(
-                f"Given {exact} are kept exactly, so {idle[0]} cannot apply. Drop one."
+                f"Given {exact} are kept exactly, so {unused[0]} cannot apply. Drop one."
             )
         if self.categorical == (exact == "cuts"):
             raise ValueError(f"{exact} cannot go with categorical={self.categorical}. Drop one.")
@@ -375,16 +375,17 @@ class HoldoutOptions(PeriodOptions):
     row's sample."""
 
     development: Values = ()
-    """The holdout column's values for development rows; each other value is a holdout sample.
-    Not needed for dev, development, train or training, or where 1, true or yes marks a holdout."""
+    """The values of the holdout column that mark development rows. Each other value is a holdout
+    sample. Not needed if they are dev, development, train or training, or if 1, true or yes
+    marks the holdout."""
 
     seed: int = Field(0, ge=0)
-    """Chooses the rows of a random holdout."""
+    """The random seed that chooses a holdout's rows."""
 
     period: Name | None = None
     """A column of dates or periods, over which to follow each variable's stability."""
     out_of_time: Annotated[int | float | str, BeforeValidator(_date_as_text)] | None = None
-    """Keep the rows whose period is this date, or later, out of all fitting."""
+    """Hold out the rows whose period is this date or later."""
 
     @property
     def marker(self) -> str | None:

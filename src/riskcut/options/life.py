@@ -8,17 +8,11 @@ from pydantic import BeforeValidator, Field, model_validator
 from riskcut.options.base import Name, Names, Options, one_or_many, plain
 from riskcut.options.binning import BinName, SpecialCodes, Statuses, TargetOptions
 from riskcut.options.logs import GivenLogs
+from riskcut.options.scorecard import ScaleOptions
 
 
-class ImportOptions(Options):
+class ImportOptions(ScaleOptions):
     """Options of `read_scorecard`."""
-
-    base_score: float = Field(600, ge=-1e6, le=1e6)
-    """The score at the base odds."""
-    base_odds: float = Field(50, gt=0)
-    """The goods for each bad at the base score."""
-    pdo: float = Field(20, gt=0, le=1e6)
-    """The points that double the odds of a good."""
 
     columns: Annotated[Names, Field(min_length=3, max_length=3)] | None = None
     """The headings of the variable, the bin and the points, if they are not usual ones."""
@@ -29,7 +23,7 @@ class ImportOptions(Options):
     categorical: Names = ()
     """Variables whose bins are levels, though they look like ranges."""
     special: SpecialCodes = ()
-    """The codes behind the rows that say only Special, or a name."""
+    """The codes of any bin that the table calls just Special, or gives only a name."""
 
     def code_sets(self, name: str) -> list[tuple[str | None, tuple[Any, ...]]]:
         return TargetOptions.model_construct(special=self.special).code_sets(name)
@@ -48,7 +42,7 @@ class BaselineOptions(Options):
 
 class AdjustmentOptions(Options):
     reason: str | None = None
-    """Why, for the record."""
+    """Your reason, which is saved and shown in the report."""
 
 
 class CalibrationOptions(GivenLogs, AdjustmentOptions, BaselineOptions):
@@ -79,7 +73,7 @@ class GradeOptions(AdjustmentOptions):
     """Each grade's highest probability, as in `{"A": 0.01, "B": 0.05, "C": 1}`, or its lowest
     score."""
     by: Literal["probability", "score"] = "probability"
-    """What the limits of the grades are."""
+    """Whether the grades' limits are highest probabilities or lowest scores."""
 
     @property
     def safest_first(self) -> list[tuple[str, float]]:
@@ -89,7 +83,7 @@ class GradeOptions(AdjustmentOptions):
     def _limits_differ(self) -> Self:
         for (one, limit), (other, following) in pairwise(self.safest_first):
             if limit == following:
-                raise ValueError(f"The grades {one!r} and {other!r} have one limit. Drop one.")
+                raise ValueError(f"The grades {one!r} and {other!r} share one limit. Drop one.")
         for name, limit in self.grades.items() if self.by == "probability" else ():
             if not 0 < limit <= 1:
                 raise ValueError(
@@ -103,11 +97,11 @@ class ReasonCode(Options):
     """One entry of `reason_codes`."""
 
     wording: Line | None = None
-    """The sentence for a letter."""
+    """The reason as the applicant is to read it."""
     variables: Names = ()
     """The variables that are cited by this code."""
     bins: dict[Name, Annotated[tuple[BinName, ...], BeforeValidator(one_or_many)]] = {}  # noqa: RUF012
-    """Single bins that are, as in `{"bureau_score": ["Missing", -1]}`."""
+    """Single bins that are cited by this code, as in `{"bureau_score": ["Missing", -1]}`."""
 
 
 class ReasonOptions(AdjustmentOptions):
@@ -118,5 +112,5 @@ class ReasonOptions(AdjustmentOptions):
     never_cite: Names = ()
     """Variables that are never given as a reason."""
     reason_baseline: Literal["best", "mean"] = "best"
-    """Measure a shortfall from a variable's best range or group, or from its mean points in
+    """Count a variable's lost points from its best range or group, or from its mean points in
     development."""

@@ -63,7 +63,7 @@ class EventOptions(Options):
     """Options that say what a log's columns are, and which variables to derive from them."""
 
     key: Name | None = None
-    """The log's column that says whose event each row is, such as the customer's number."""
+    """The log's column that links each event to an applicant, such as a customer number."""
 
     application_key: Name | None = None
     """The applications' column that holds the same key, if it has another name there."""
@@ -91,8 +91,8 @@ class EventOptions(Options):
     """Columns whose distinct values are to be counted."""
 
     by: Annotated[dict[Name, Values], BeforeValidator(_with_levels)] = {}  # noqa: RUF012
-    """Columns whose common levels each get every statistic too: names, or names with the levels
-    to use."""
+    """Columns to split the events by: each common level gets every statistic again. To choose
+    the levels, list them for each column."""
 
     statistics: (
         Annotated[
@@ -112,11 +112,11 @@ class EventOptions(Options):
     """Pool the levels of a by column that have less than this share of the events."""
 
     midnight: Literal["date", "time"] | None = None
-    """Whether a time of 00:00:00 is a date alone, and so known only from the next day. By default
-    it is, if over a quarter of the events are at midnight."""
+    """How to read a time of 00:00:00. An event with just a date counts from the next day. By
+    default date, if over a quarter of the events are at midnight."""
 
     time_zone: str | None = None
-    """The zone, such as Europe/Berlin, of calendar days and of any times that state none."""
+    """The time zone, such as Europe/Berlin, for calendar days and for times that have none."""
 
     @property
     def all_values(self) -> list[str]:
@@ -157,7 +157,7 @@ class LogOptions(ReadingOptions, EventOptions):
 
 
 def log_entry(given: Any) -> Any:
-    """A log's options, where the events alone may stand for them."""
+    """A log's options as a mapping. A bare table or path becomes its `data`."""
     if isinstance(given, Mapping) and {"data", "key", "time"} & given.keys():
         # Events may come as lists by column, and have a column of such a name.
         if "data" in given or not all(isinstance(cells, list) for cells in given.values()):
@@ -199,4 +199,4 @@ class DeriveOptions(Options):
     and `time`, and any other options of a log."""
 
     max_derived: int = Field(2000, ge=1)
-    """Refuse a request for more variables from logs than this."""
+    """The most variables to derive. A request for more is refused."""

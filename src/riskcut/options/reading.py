@@ -29,7 +29,7 @@ class ReadingOptions(Options):
     """The first row of data, if rows of labels or units come between it and the names."""
 
     pad_rows: bool = False
-    """Take a line with too few fields for a row that ends in missing values."""
+    """Accept lines with too few fields, and take the absent ones as missing."""
 
     sheet: Name | None = None
     """The name of the sheet of a workbook, or its number counted from 1."""
@@ -53,5 +53,7 @@ class ReadingOptions(Options):
     def _is_one_character(cls, separator: str) -> str:
         separator = "\t" if separator.lower() in ("tab", r"\t") else separator
         if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-            raise ValueError(f"{separator!r} cannot part fields. Give one ASCII character, or tab.")
+            raise ValueError(
+                f"{separator!r} cannot separate fields. Give one ASCII character, or tab."
+            )
         return separator

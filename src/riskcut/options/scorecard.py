@@ -18,14 +18,28 @@ class PopulationOptions(Options):
     """The option that corrects for a sample in which bads are over-represented."""
 
     population_bad_rate: float | None = Field(None, gt=0, lt=1)
-    """The population's bad rate, if the data holds more than its share of bads."""
+    """The population's true bad rate, if bads were oversampled."""
 
 
-class ModelOptions(PopulationOptions):
+class ScaleOptions(Options):
+    """Options that say what odds a score stands for."""
+
+    base_score: float = Field(600, ge=-1e6, le=1e6)
+    """The score at the base odds."""
+
+    base_odds: float = Field(50, gt=0)
+    """The goods for each bad at the base score."""
+
+    pdo: float = Field(20, gt=0, le=1e6)
+    """The points that double the odds of a good."""
+
+
+class ModelOptions(ScaleOptions, PopulationOptions):
     """Options of the regression and of its scaling to points."""
 
     fit: Literal["points", "woe"] = "points"
-    """Fit the variables, bins and points together, or a coefficient for each variable's WOE."""
+    """points fits the variables, bins and points together. woe is the usual logistic regression,
+    with a coefficient for each variable's WOE."""
 
     refine: bool = True
     """With fit="points", cut each variable's bins anew, and consider the screening's runners-up.
@@ -40,15 +54,6 @@ class ModelOptions(PopulationOptions):
     max_variables: int | None = Field(None, ge=1)
     """The most variables in the card. Those that add least are dropped. By default 30, or one
     for every ten bads if that is fewer."""
-
-    base_score: float = Field(600, ge=-1e6, le=1e6)
-    """The score at the base odds."""
-
-    base_odds: float = Field(50, gt=0)
-    """The goods for each bad at the base score."""
-
-    pdo: float = Field(20, gt=0, le=1e6)
-    """The points that double the odds of a good."""
 
     decimals: int = Field(0, ge=0, le=4)
     """The decimal places of the points."""
@@ -98,7 +103,7 @@ class ScorecardOptions(RejectOptions, ModelOptions, ScreeningOptions):
 
     @property
     def correlation_limit(self) -> float:
-        """Curves are shrunk together, so they bear more correlation than WOE coefficients do."""
+        """The default fit shrinks its variables together, so it can allow more correlation."""
         if self.max_correlation is None and self.refines and self.pick == "adds":
             return 0.8
         return super().correlation_limit
@@ -212,7 +217,8 @@ class ComparisonOptions(DirectionOptions, OutcomeOptions):
     against_cutoff: float | None = None
     """The cut-off in use: the riskiest score that is approved."""
     approval_rate: float | None = Field(None, gt=0, le=1)
-    """The share that the score in use approves, in place of its cut-off. By default 0.8."""
+    """The share that the score in use approves, if against_cutoff is not given.
+    By default 0.8."""
     cutoff: float | None = None
     """The lowest score that the card would approve, for a swap set at given cut-offs."""
     amount: Name | None = None

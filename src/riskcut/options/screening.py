@@ -82,30 +82,30 @@ class ScreeningOptions(ClusteringOptions, BinsOptions):
     """Cluster the WOE-coded columns, or the numeric columns as they are."""
 
     pick: Literal["adds", "iv", "ratio"] = "adds"
-    """Pick the variables that add information to each other, or exactly one from each cluster:
-    the highest IV, or the lowest 1-R² ratio."""
+    """adds picks each variable that adds information to the other picks. iv and ratio pick one
+    from each cluster: that with the highest IV, or the lowest 1-R² ratio."""
 
     min_iv: float | None = Field(None, ge=0)
     """Set aside a variable with a lower IV. By default one below 0.02 is not clustered, but can
     still be picked for what it adds."""
 
     beat_chance: bool = True
-    """Do not cluster a variable whose IV pure noise could reach."""
+    """Cluster only the variables whose IV is higher than pure noise would give."""
 
     leak_share: float = Field(0.5, gt=0, le=1)
     """Set aside, as a likely leak, a variable that alone explains more than this share of the
     target's entropy, or of a fractional target's standard deviation."""
 
     max_correlation: float | None = Field(None, gt=0, le=1)
-    """No two picks are correlated above this, unless both are in keep. By default 0.7, and 0.8 in
-    a card that refines its screening."""
+    """The highest correlation between two picks, unless both are in keep. By default 0.7, or 0.8
+    in a card with the default fit."""
 
     max_psi: float | None = Field(None, gt=0)
     """Set aside a variable whose PSI, from development to any holdout sample or period, is above
     this and beyond chance."""
 
     keep: Reasons = Field(default_factory=dict)
-    """Variables to select, whatever they add: names, or names with reasons."""
+    """Variables always to pick, with optional reasons."""
 
     drop: Reasons = Field(default_factory=dict)
     """Variables never to pick, with optional reasons. A runner-up may take their place."""

@@ -27,6 +27,8 @@ INK, MUTED, RULE = "#16283c", "#566474", "#e1e6ec"
 # Samples beyond the fourth are listed in the tables, but not drawn.
 _SAMPLE_COLOURS = (BLUE, ORANGE, GREEN, PINK)
 
+PERFORMANCE_LEAD = "How well the score parts bads from goods, and how true its probabilities are."
+
 _HOLDOUT_COLUMNS = ("count", "events", "event_rate", "woe")
 _BAND_COLUMNS = ("sample", "band", "count", "events", "event_rate", "mean_probability", "lift")
 _CURVE_POINTS = 400
@@ -168,7 +170,7 @@ def periods_table(scored: ScoredSamples) -> Table:
         Chart("Score stability", "period", "PSI against development", psi),
         Chart("Performance over time", "period", "Bad rate", (bad_rate, gini), "Gini"),
     )
-    note = "Chance PSI is what a steady score would pass once in a hundred periods."
+    note = "With no real drift, the PSI would exceed the chance PSI in one period of a hundred."
     return Table(
         "The score by period", period_summary_table(scored).drop("with_outcome"), note, charts
     )

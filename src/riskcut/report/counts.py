@@ -53,7 +53,9 @@ def _scores_table(title: str, frame: pl.DataFrame, note: str) -> Table:
         runs = frame.with_columns(run=pl.int_range(pl.len()).over(group) // step)
         merged = runs.group_by(group, "run", maintain_order=True)
         frame = merged.agg(pl.exclude(counts).first(), pl.col(counts).sum()).drop("run")
-        note += f" The scores are so many that each row counts {step:,} of them, from its own up."
+        note += (
+            f" The scores are so many that each row holds {step:,} of them, and shows the lowest."
+        )
     return Table(title, frame, note, folded=True)
 
 

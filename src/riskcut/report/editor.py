@@ -75,7 +75,7 @@ def _variables(record: Record, options: ScreeningOptions) -> list[dict[str, Any]
 
 
 def _unused_codes(variable: BinnedVariable, options: ScreeningOptions) -> Iterator[str]:
-    """Among numbers, a word gets a bin only if a row has it. A slip such as "-1 999" is a word."""
+    """Point out typed codes that match no row, such as "-1 999" for "-1, 999"."""
     override = options.overrides.get(variable.name)
     if not (override and override.special) or variable.lookup.cuts is None:
         return

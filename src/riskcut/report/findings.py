@@ -166,8 +166,8 @@ def _card_findings(card: Card) -> Iterator[_Finding]:
         yield "No holdout", None, "Every figure is from the rows that the card was fitted on."
     for sample, counts in scored.groups.items():
         found = discrimination(counts.scores)
-        reach = math.hypot(found.gini_high - found.gini, fitted.gini - fitted.gini_low)
-        if fitted.gini - found.gini > reach:
+        margin = math.hypot(found.gini_high - found.gini, fitted.gini - fitted.gini_low)
+        if fitted.gini - found.gini > margin:
             fall = f"from {fitted.gini:.3f} in development to {found.gini:.3f} in {sample}"
             yield "Weaker holdout", None, f"Gini falls {fall}, beyond chance."
     fewest, n_variables = min(card.fitted.outcome.class_rows), len(card.points.variables)

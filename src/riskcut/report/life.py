@@ -1,4 +1,4 @@
-"""What a card's report says of its later life, and the whole report of an imported card."""
+"""A report's tables of adjustments, grades and reasons, and the report of an imported card."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -40,9 +40,7 @@ def policy_tables(card: Card) -> Iterator[Table]:
     if card.points.grades:
         yield Table("Grades", grade_scale_table(card.points))
     if card.points.codes or not isinstance(card.points.baseline, str):
-        note = (
-            "A code falls short by the points that its variables or bins lose to their baselines."
-        )
+        note = "Codes are ranked by how far their variables' points fall below their baselines."
         yield Table("Reason codes", reason_codes_table(card.points), note)
 
 
@@ -96,7 +94,11 @@ def imported_summary(card: Card, origin: Origin) -> Summary:
         )
         sections.append(Section("Variables", "On the baseline.", tuple(_bin_charts(card, points))))
     sections.append(
-        Section("Record", "How the card came to be.", (*adjustment_tables(card), _version()))
+        Section(
+            "Record",
+            "How the card was imported and adjusted.",
+            (*adjustment_tables(card), _version()),
+        )
     )
     return reworded(Summary("Scorecard report", about, tuple(headlines), tuple(sections)), wording)
 

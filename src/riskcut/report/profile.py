@@ -22,8 +22,8 @@ from riskcut.summaries.profile import (
 Rows = list[list[str]]
 
 _OVERVIEW = ("variable", "meaning", "missing", "distinct", "values")
-# Where a terminal is too narrow for all the percentiles, these go first.
-_SPARED = (("p5", "p95"), ("p25", "p75"), ("p1", "p99"))
+# Where a terminal is too narrow for all the percentiles, these are left out in turn.
+_DROPPED_FIRST = (("p5", "p95"), ("p25", "p75"), ("p1", "p99"))
 _LEFT_ALIGNED = ("variable", "meaning", "values")
 _GAP = "  "
 
@@ -114,9 +114,9 @@ def text_tables(profile: TableProfile, width: int | None) -> str:
 
 def _narrowed(rows: Rows, width: int | None) -> list[str]:
     lines = _lines(rows, width)
-    for spared in _SPARED:
+    for dropped in _DROPPED_FIRST:
         if width and max(map(cell_len, lines)) > width:
-            kept = [place for place, name in enumerate(rows[0]) if name not in spared]
+            kept = [place for place, name in enumerate(rows[0]) if name not in dropped]
             rows = [[row[place] for place in kept] for row in rows]
             lines = _lines(rows, width)
     return lines

@@ -85,7 +85,7 @@ def _commands(record: Record, origin: Origin) -> list[tuple[str, str]]:
 
 
 def shell_word(path: str) -> str:
-    """A path as every shell reads it. One that no quoting suits is left to the user, as FILE."""
+    """A path as every shell reads it. If no quoting is safe in all of them, return FILE."""
     if re.search(r'["$`\\%!“”„]', path) or not path.isprintable():
         return "FILE"
     path = f"./{path}" if path.startswith("-") else path

@@ -51,31 +51,30 @@ def _subtitle(file: str | None, scores: ScoreCounts, *more: str) -> str:
     return " · ".join(filter(None, (file, counted(int(scores.class_rows.sum()), "row"), *more)))
 
 
-def _verdict(tests: pl.DataFrame) -> Headline:
+def _light_headline(tests: pl.DataFrame) -> Headline:
     lights = ", ".join(f"{(tests['light'] == light).sum():,} {light}" for light in LIGHTS[::-1])
     return Headline("Result", worst_light(tests).capitalize(), "plain", lights)
 
 
-def _rate(scores: ScoreCounts, fractional: bool) -> Headline:
+def _rate_headline(scores: ScoreCounts, fractional: bool) -> Headline:
     return rate_headline(scores.class_weights, int(scores.class_rows[EVENT]), fractional)
 
 
 def _outcome_headlines(review: ScoredSamples) -> list[Headline]:
     strength = strength_headlines(review, review.overall)
     shown = strength if review.is_fractional else strength[:1]
-    return [_rate(review.overall.scores, review.is_fractional), *shown]
+    return [_rate_headline(review.overall.scores, review.is_fractional), *shown]
 
 
-def _psi(review: ScoredSamples) -> Headline:
+def _psi_headline(review: ScoredSamples) -> Headline:
     return Headline("Score PSI", review.score_psi(review.overall), "four", "against development")
 
 
 def validation_summary(review: ScoredSamples, file: str | None) -> Summary:
     tests, scores, source = validation_tests(review), review.overall.scores, review.source
-    lead = "How well the score parts bads from goods, and how true its probabilities are."
     sections = [
         Section("Summary", "", (Table("Tests", tests, _TESTS),)),
-        Section("Performance", lead, charts.performance_tables(review)),
+        Section("Performance", charts.PERFORMANCE_LEAD, charts.performance_tables(review)),
         *([_grades(review)] if review.has_probabilities or review.grade_names else ()),
     ]
     about = ""
@@ -87,8 +86,8 @@ def validation_summary(review: ScoredSamples, file: str | None) -> Summary:
         ]
     else:
         about = f"“{source.name}”, in which higher is {'safer' if source.sign > 0 else 'riskier'}"
-    headlines = [_verdict(tests), *_outcome_headlines(review)]
-    headlines += [_psi(review)] if review.has_development and review.groups else []
+    headlines = [_light_headline(tests), *_outcome_headlines(review)]
+    headlines += [_psi_headline(review)] if review.has_development and review.groups else []
     about = _subtitle(file, scores, about)
     summary = Summary("Validation report", about, tuple(headlines), tuple(sections))
     return reworded(summary, review.wording)
@@ -118,9 +117,7 @@ def grade_shares_table(review: ScoredSamples) -> pl.DataFrame:
         return own.scores.counts.regroup(grades, len(names))
 
     if not names:
-        raise RiskcutError(
-            "The card has no grades. Give it some, with with_grades (riskcut grade)."
-        )
+        raise RiskcutError("The card has no grades. Add them by with_grades (riskcut grade).")
     tables = {
         period: pl.DataFrame(
             {
@@ -167,7 +164,7 @@ def monitoring_summary(review: ScoredSamples, unseen: pl.DataFrame, file: str | 
         Section("Tests", "Every test, with its limits.", (Table("", tests),)),
         record_section(review.card),
     )
-    headlines = [_verdict(tests), _psi(review)]
+    headlines = [_light_headline(tests), _psi_headline(review)]
     headlines += _outcome_headlines(review) if scores.class_rows[:2].all() else []
     about = _subtitle(file, scores, counted(len(review.groups), "period"))
     return reworded(Summary("Monitoring report", about, tuple(headlines), sections), review.wording)
@@ -193,8 +190,8 @@ def comparison_summary(compared: Compared, file: str | None) -> Summary:
         record_section(compared.card),
     )
     headlines = (
-        _verdict(tests),
-        _rate(new.counts, compared.wording.fractional),
+        _light_headline(tests),
+        _rate_headline(new.counts, compared.wording.fractional),
         gini_headline("Gini, card", new.discrimination),
         gini_headline("Gini, against", old.discrimination),
     )

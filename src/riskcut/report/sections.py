@@ -102,8 +102,8 @@ def _scorecard(card: Card) -> Section:
             "Points",
             points.select(*_POINTS_FIRST, pl.exclude(*_POINTS_FIRST, "label", "non_events")),
             "Unseen is any value that the development rows did not have."
-            + " Counts and rates are weighted to the population's bad rate, but for the sample's "
-            "own." * (card.fitted.population_bad_rate is not None),
+            + " Counts and rates are weighted to the population's bad rate, except those marked as "
+            "the sample's." * (card.fitted.population_bad_rate is not None),
             bar="points",
         ),
         Table(
@@ -139,15 +139,14 @@ def _card_variables(coefficients: pl.DataFrame) -> Table:
 
 
 def _path(card: Card) -> Table:
-    note = "The Gini of the first so many variables, with their points rescaled but not recut."
+    note = "Each row is a card of the variables so far, with the same bins and rescaled points."
     return Table("With fewer variables", path_table(card), note, bar="gini")
 
 
 def _performance(card: Card) -> Section:
-    lead = "How well the score parts bads from goods, and how true its probabilities are."
     scored = validation_of(card)
     tables = (*charts.performance_tables(scored), counts.every_score(scored))
-    return Section("Performance", lead + _reweighting(card), tables)
+    return Section("Performance", charts.PERFORMANCE_LEAD + _reweighting(card), tables)
 
 
 def _reweighting(record: Record) -> str:
@@ -194,7 +193,7 @@ def _variables(record: Record, candidates: pl.DataFrame) -> Section:
     frame = frame.hstack(
         pl.DataFrame(statuses, {"status": pl.String, "reason": pl.String}, orient="row")
     )
-    lead = "Every candidate, highest IV first. Chance IV is what pure noise would seldom pass."
+    lead = "Every candidate, highest IV first. Pure noise seldom exceeds the chance IV."
     lead += " Adds is the IV that it adds to the other picks." * ("contribution" in frame)
     lead += " Holdout IV is of all the holdouts pooled." * (len(binned.holdouts) > 1)
     # A leak's IV would flatten all the other bars.

@@ -70,11 +70,11 @@ def write_summary_workbook(summary: Summary, path: Path, screened: Screened | No
     unlisted = [table for _, tables in sheets for table in tables if not table.listed]
     places = {}
     if unlisted:
-        behind = _Sheet(book, _CHART_DATA, _CHART_DATA, "The figures behind the curves.")
-        behind.fit(unlisted)
-        places = {table: (_CHART_DATA, behind.table(table)) for table in unlisted}
+        chart_data = _Sheet(book, _CHART_DATA, _CHART_DATA, "The figures behind the curves.")
+        chart_data.set_widths(unlisted)
+        places = {table: (_CHART_DATA, chart_data.table(table)) for table in unlisted}
     for sheet, tables in sheets:
-        _fill(book, sheet, tables, places)
+        _write_tables(book, sheet, tables, places)
     close_workbook(book, path)
 
 
@@ -104,11 +104,13 @@ def _levels(binned: BinnedTable, names: Sequence[str]) -> Iterator[Section]:
         yield Section("Levels", lead, (Table("", frame),))
 
 
-def _fill(
+def _write_tables(
     book: Any, sheet: "_Sheet", tables: Sequence[Table], places: dict[Table, tuple[str, int]]
 ) -> None:
     """Write tables and charts, two to a row: under a variable's bins, or atop another section."""
-    sheet.fit([table for table in tables if table.listed], any(table.charts for table in tables))
+    sheet.set_widths(
+        [table for table in tables if table.listed], any(table.charts for table in tables)
+    )
     for block in [[table] for table in tables] if sheet.name == BINS else [tables]:
         charted = [(table, chart) for table in block for chart in table.charts]
         height = (len(charted) + 1) // 2 * _ROWS_PER_CHART
@@ -148,7 +150,7 @@ class _Sheet:
         self._write(0, 0, title, self._format(bold=True, font_size=18))
         self._write(1, 0, lead, self._format(font_color=MUTED))
 
-    def fit(self, tables: Sequence[Table], charted: bool = False) -> None:
+    def set_widths(self, tables: Sequence[Table], charted: bool = False) -> None:
         """Make the columns wide enough for all these tables."""
         self._widths = [_NARROWEST] * max((table.frame.width for table in tables), default=1)
         for table in tables:

@@ -38,7 +38,7 @@ def with_fewer_cells(record: Record) -> Record:
 
 
 def with_fewer_correlations(record: Record) -> Record:
-    """Put an excerpt in place of a large clustering's matrix."""
+    """Replace a large clustering's correlation matrix by the part that the report shows."""
     return _with_source(record, _with_excerpt)
 
 
@@ -76,7 +76,7 @@ def _thinned(binned: BinnedTable, whole: set[str]) -> BinnedTable:
 
 
 def _with_fewer_edges(variable: BinnedVariable) -> tuple[BinnedVariable, Ints]:
-    """Also give the first of the old cells in each new one."""
+    """Return the variable with joined cells, and the first old cell of each new one."""
     table = variable.count_table
     edges = np.asarray(table.edges)
     ranges = range_of_cell(edges, variable.lookup.cuts or ())

@@ -121,7 +121,7 @@ def _read(path: Path) -> Any:
 
 
 def _checksum(content: Any) -> str:
-    """Of the values, so that a tool that changes the line endings or the indent does no harm."""
+    """Hash the values and not the text, so that new line endings or indents do no harm."""
     return hashlib.sha256(json.dumps(content, check_circular=False).encode()).hexdigest()
 
 

@@ -82,15 +82,15 @@ def _binned(binned: BinnedTable, chosen: set[str]) -> BinnedTable:
 
 
 def _pooled(variable: BinnedVariable, rare: Flags) -> tuple[BinnedVariable, Ints]:
-    """Put one stand-in in place of each bin's rare levels. Also give each old cell's new number."""
+    """Merge each bin's rare levels into one unnamed level. Also return each cell's new number."""
     table, lookup = variable.count_table, variable.lookup
     levels, bins = table.levels or (), bin_of_cell(table, lookup).tolist()
     with_rare = sorted({bins[cell] for cell in np.flatnonzero(rare)})
-    stand_in = {
+    pooled_name = {
         at: f"{OTHER_LEVELS} {n}" if len(with_rare) > 1 else OTHER_LEVELS
         for n, at in enumerate(with_rare, 1)
     }
-    shown = {v: stand_in[bins[cell]] if rare[cell] else v for cell, v in enumerate(levels)}
+    shown = {v: pooled_name[bins[cell]] if rare[cell] else v for cell, v in enumerate(levels)}
     kept = {level: cell for cell, level in enumerate(dict.fromkeys(shown.values()))}
     apart = range(len(kept), len(kept) + len(table.special) + 1)
     cells = np.array([*(kept[shown[level]] for level in levels), *apart])

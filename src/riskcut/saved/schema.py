@@ -58,10 +58,12 @@ class Part(BaseModel):
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
     record: ClassVar[type]
+    has_nan: ClassVar[bool]
+    """Whether the values are lists of figures that may be NaN, which JSON must write as null."""
 
-    def __init_subclass__(cls, record: type) -> None:
+    def __init_subclass__(cls, record: type, has_nan: bool = False) -> None:
         super().__init_subclass__()
-        cls.record, _PART_OF[record] = record, cls
+        cls.record, cls.has_nan, _PART_OF[record] = record, has_nan, cls
 
     @classmethod
     @cache
@@ -70,7 +72,10 @@ class Part(BaseModel):
 
     @classmethod
     def plain(cls, record: Any) -> dict[str, Any]:
-        return {key: to_plain(getattr(record, name)) for key, name in cls.attributes().items()}
+        plain = {key: to_plain(getattr(record, name)) for key, name in cls.attributes().items()}
+        if not cls.has_nan:
+            return plain
+        return {key: [None if math.isnan(v) else v for v in own] for key, own in plain.items()}
 
     def build(self) -> Any:
         values = self.__dict__
@@ -117,11 +122,6 @@ def _array(dtype: type | None, dimensions: int) -> PlainValidator:
         return array.astype(dtype or array.dtype, copy=False)
 
     return PlainValidator(read)
-
-
-def _with_nulls(plain: dict[str, Any]) -> dict[str, Any]:
-    """JSON has no NaN, so these lists of figures have null in its place."""
-    return {key: [None if math.isnan(v) else v for v in values] for key, values in plain.items()}
 
 
 def _signed_bytes(text: str) -> Any:
@@ -309,7 +309,7 @@ class SavedStep(Part, record=Step):
     moved_to: tuple[Int, ...]
 
 
-class SavedSolution(Part, record=Solution):
+class SavedSolution(Part, record=Solution, has_nan=True):
     labels: WholeVector
     r2_own: Figures
     r2_next: Figures
@@ -320,12 +320,8 @@ class SavedSolution(Part, record=Solution):
     proportion: Figures
     second_eigenvalue: Figures
 
-    @classmethod
-    def plain(cls, record: Solution) -> dict[str, Any]:
-        return _with_nulls(super().plain(record))
 
-
-class SavedHistory(Part, record=History):
+class SavedHistory(Part, record=History, has_nan=True):
     clusters: WholeVector
     explained: Figures
     proportion: Figures
@@ -334,10 +330,6 @@ class SavedHistory(Part, record=History):
     min_r2: Figures
     max_ratio: Figures
     split: WholeVector
-
-    @classmethod
-    def plain(cls, record: History) -> dict[str, Any]:
-        return _with_nulls(super().plain(record))
 
 
 class SavedStatistics(Part, record=Statistics):
