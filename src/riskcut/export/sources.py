@@ -12,7 +12,7 @@ from riskcut.export.request import Request
 from riskcut.summaries.definitions import Definitions
 
 _TAKES_COLUMNS = (
-    "An export that reads no logs needs the variables from logs as columns of its input.",
+    "This export reads no logs, so the variables from logs must be columns of its input.",
     "Add them with riskcut derive --like, or export SQL with logs (--logs NAME=TABLE).",
 )
 _READS_LOGS = (
