@@ -273,8 +273,8 @@ def _warn_of_no_screening(options: ScorecardOptions) -> None:
     asked = OF_SCREENING & options.model_fields_set
     if unused := sorted(n for n in asked if getattr(options, n) != getattr(usual, n)):
         warn(
-            f"columns takes the place of a screening, so {listing(unused)} had no effect. To screen "
-            "some of the columns, name the others in exclude."
+            f"columns takes the place of a screening, so {listing(unused)} had no effect. To "
+            "screen some of the columns, name the others in exclude."
         )
 
 

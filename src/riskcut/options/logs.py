@@ -129,6 +129,13 @@ class EventOptions(Options):
             raise ValueError("A key is one column. Join several into one, in both tables.")
         return given
 
+    @field_validator("days_after", mode="before")
+    @classmethod
+    def _names_each_value(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            raise ValueError("Name each value and its column, as in {'days_late': 'due_on'}.")
+        return given
+
     @field_validator("by")
     @classmethod
     def _levels_are_few(cls, by: dict[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
