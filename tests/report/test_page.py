@@ -167,7 +167,7 @@ def test_the_findings_name_a_leak_a_drift_and_a_thin_bin(tmp_path):
 
 def test_a_report_needs_a_known_ending_and_spares_its_input(tmp_path):
     awkward().write_excel(path := tmp_path / "loans.xlsx")
-    before, bins = path.read_bytes(), rc.fit_bins(path, "bad", columns=["coded"])
+    before, bins = path.read_bytes(), rc.fit_bins(path, "bad", columns=["coded"], special=[-1])
     with pytest.raises(rc.RiskcutError, match=r"\.html or \.xlsx"):
         bins.report(tmp_path / "report.pdf")
     with pytest.raises(rc.RiskcutError, match="over the input"):

@@ -9,9 +9,10 @@ from typing import Any
 
 import polars as pl
 
+from riskcut.api.exports import WoeExports
 from riskcut.api.fit_data import FitData, for_fitting
 from riskcut.api.logs import Logs
-from riskcut.api.results import Immutable, Result, WoeExports
+from riskcut.api.results import Immutable, Result
 from riskcut.api.rows import Coded, Columns, RowOutput, bin_recoder, woe_codings
 from riskcut.binning.record import (
     BinnedTable,

@@ -8,18 +8,10 @@ from typing import Any
 
 import polars as pl
 
+from riskcut.api.exports import TABLE, Keep, Rename, Tables, kept_columns, renamed_columns
 from riskcut.api.fit_data import for_fitting
 from riskcut.api.logs import Logs, for_applying, known_definitions
-from riskcut.api.results import (
-    TABLE,
-    Keep,
-    Rename,
-    Summarised,
-    Tables,
-    inputs_of,
-    kept_columns,
-    renamed_columns,
-)
+from riskcut.api.results import Summarised, inputs_of
 from riskcut.api.rows import AddedColumns
 from riskcut.api.rule_finding import find_rule_set, measure_rule_set
 from riskcut.api.scorecard import Scorecard

@@ -15,6 +15,7 @@ from riskcut.api.bins import Bins
 from riskcut.api.card_fitting import fit_card, fit_card_on_bins
 from riskcut.api.comparison import Comparison, compare_cards, expected_by_both
 from riskcut.api.earlier_options import OF_SCREENING
+from riskcut.api.exports import CardExports
 from riskcut.api.fit_data import for_fitting
 from riskcut.api.logs import (
     Logs,
@@ -25,7 +26,7 @@ from riskcut.api.logs import (
     with_variables,
 )
 from riskcut.api.rejects import inputs_with_rejects, with_opened_rejects
-from riskcut.api.results import CardExports, Result, inputs_of
+from riskcut.api.results import Result, inputs_of
 from riskcut.api.rows import AddedColumns, Coded, Columns, RowOutput, bin_recoder, card_codings
 from riskcut.api.screening import Screening
 from riskcut.api.validation import Monitoring, Validation, in_a_line, monitor_card, validate_card

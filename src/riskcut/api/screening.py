@@ -10,9 +10,10 @@ import polars as pl
 
 from riskcut.api.bins import Bins, bin_dataset
 from riskcut.api.clustering import Clustering, raw_correlations
+from riskcut.api.exports import WoeExports
 from riskcut.api.fit_data import FitData, find_candidates, find_target, for_fitting
 from riskcut.api.logs import Logs
-from riskcut.api.results import Result, WoeExports
+from riskcut.api.results import Result
 from riskcut.api.rows import Coded, Columns, RowOutput, bin_recoder, woe_codings
 from riskcut.api.stages import AFRESH, Stages
 from riskcut.binning.record import BinnedTable, BinnedVariable

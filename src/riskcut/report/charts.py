@@ -8,7 +8,8 @@ import polars as pl
 from riskcut.binning.record import BinnedTable, bin_table, woe_against_fitted
 from riskcut.clustering.record import Clustered
 from riskcut.data.samples import DEVELOPMENT
-from riskcut.report.content import Chart, Mark, Series, Table, sample_column, short_labels
+from riskcut.report.columns import sample_column
+from riskcut.report.content import Chart, Mark, Series, Table, short_labels
 from riskcut.report.wording import reworded_table
 from riskcut.scorecard.validation import (
     ScoredSamples,

@@ -10,7 +10,8 @@ from plotly.subplots import make_subplots
 
 from riskcut.clustering.record import Clustered
 from riskcut.report.charts import BLUE, PALE, RED, in_tree_order, tree_of
-from riskcut.report.content import Chart, Series, Table, heading, style_of
+from riskcut.report.columns import heading, style_of
+from riskcut.report.content import Chart, Series, Table
 
 _LONGEST_TICK, _MOST_NAMES, _MOST_RANKED = 24, 80, 30
 _MODES = {"line": "lines+markers", "curve": "lines", "dashed": "lines", "dot": "markers"}

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from riskcut.report.content import heading, shown, style_of
+from riskcut.report.columns import heading, shown, style_of
 
 _LONGEST_IN_NOTEBOOK, _NOTEBOOK_ROWS = 600, 150
 # If a table's first column is one of these, each value is shown once for its group of rows.

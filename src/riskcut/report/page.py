@@ -15,17 +15,8 @@ import polars as pl
 from riskcut import __version__
 from riskcut.data.datasets import Origin
 from riskcut.report import charts
-from riskcut.report.content import (
-    LEVELS_IN_LABEL,
-    Chart,
-    Headline,
-    Section,
-    Summary,
-    Table,
-    heading,
-    shown,
-    style_of,
-)
+from riskcut.report.columns import heading, shown, style_of
+from riskcut.report.content import LEVELS_IN_LABEL, Chart, Headline, Section, Summary, Table
 from riskcut.report.editor import editor_data
 from riskcut.report.markup import anchor_of, table_markup, text
 from riskcut.report.preface import opened_with, preface_markup

@@ -14,19 +14,8 @@ from riskcut.clustering.record import Clustered
 from riskcut.data.datasets import Origin
 from riskcut.data.files.writing import EXCEL_CHARACTERS, close_workbook, write_text
 from riskcut.report.charts import BLUE, INK, MUTED, RULE, bins_of, in_tree_order
-from riskcut.report.content import (
-    STYLES,
-    Chart,
-    Headline,
-    Section,
-    Series,
-    Summary,
-    Table,
-    heading,
-    lists_levels,
-    shown,
-    style_of,
-)
+from riskcut.report.columns import STYLES, heading, shown, style_of
+from riskcut.report.content import Chart, Headline, Section, Series, Summary, Table, lists_levels
 from riskcut.report.preface import opened_with, preface_lines
 from riskcut.report.sections import BINS, CLUSTERS, summarise
 from riskcut.scorecard.record import Record, bins_in, final_variables, screening_in

@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from riskcut.report.content import Section, Table, short_labels, shown
+from riskcut.report.columns import shown
+from riskcut.report.content import Section, Table, short_labels
 from riskcut.report.findings import findings_table
 from riskcut.scorecard.discrimination import discrimination
 from riskcut.scorecard.record import Card, screening_options
