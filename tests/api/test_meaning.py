@@ -1,5 +1,6 @@
 """What a column means is the same for every kind of table, and every guess is said."""
 
+from contextlib import nullcontext
 from datetime import date, timedelta
 
 import numpy as np
@@ -389,6 +390,29 @@ def test_a_few_people_are_no_category(name, spelling, people, each):
     data = pl.DataFrame({name: map(spelling.format, who), "branch_id": who % 25, "y": who % 3 == 0})
     with warns(f"'{name}' is set aside, as an identifier"):
         assert list(rc.fit_bins(data, "y")) == ["branch_id"]
+
+
+@pytest.mark.parametrize("each", [2, 6, 50])
+def test_consecutive_account_numbers_that_repeat_are_an_identifier(each):
+    who = np.repeat(np.arange(500), each)
+    data = pl.DataFrame({"ref": who + 4_400_000_000, "amount": who + 1_000, "y": who % 3 == 0})
+    with warns("'ref' is set aside") if each > 2 else nullcontext():
+        assert list(rc.fit_bins(data, "y")) == ["amount"]
+
+
+@pytest.mark.parametrize(
+    ("order", "spelling", "n_days"), [("dmy", "%d%m%y", 1), ("mdy", "%m%d%Y", 12)]
+)
+def test_date_order_settles_a_period_in_digits(order, spelling, n_days):
+    days = [date(2024, 1 + row % 12, 1 + row // 12 % n_days) for row in range(N)]
+    data = table(opened=[int(day.strftime(spelling)) for day in days])
+    months = [f"2024-{month:02}" for month in range(1, 13)]
+    first = date(2024, 10, 1).strftime(spelling)
+    bins = rc.fit_bins(data, "y", period="opened", out_of_time=first, date_order=order)
+    assert bins.stability["group"].to_list() == ["out_of_time", *months]
+    assert bins.outcome.held_out == N / 4
+    card = rc.fit_scorecard(table(), "y", fit="woe")
+    assert card.monitor(data, by="opened", date_order=order).summary["period"].to_list() == months
 
 
 def test_a_padded_identifier_is_just_an_identifier(held):

@@ -99,6 +99,38 @@ def test_edges_are_short_decimals(shape):
     assert max(digits) <= 5
 
 
+def tenths(rng, rows):
+    return rng.integers(10, size=rows) * 0.1 + rng.integers(10, size=rows) * 0.1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("spread", [0, 0.3], ids=["few values", "heavy values"])
+def test_no_edge_parts_values_that_differ_by_float_noise(spread, sign):
+    rng = np.random.default_rng(2)
+    is_sum = rng.random(ROWS) >= spread
+    x = sign * np.where(is_sum, tenths(rng, ROWS), rng.random(ROWS) * 2)
+    edges = table_of(make("normal").with_columns(x=x)).edges
+    sums = x[is_sum]
+    cells, exact = (edges.searchsorted(own, side="right") for own in (sums, sums.round(9)))
+    assert len(np.unique(sums)) > len(np.unique(cells)) == 19
+    np.testing.assert_array_equal(cells, exact)
+    np.testing.assert_array_equal(edges, edges.round(9))
+
+
+@pytest.mark.parametrize(
+    ("values", "edges"),
+    [
+        ([0.5999999999999999, 0.68], [0.65]),
+        ([0.5, 3.0, 3.0000000000000004], [2]),
+        ([1e15, 1e15 + 1], [1e15 + 1]),
+    ],
+)
+def test_an_edge_keeps_clear_of_noise_but_parts_whole_numbers(values, edges):
+    assert (
+        table_of(pl.DataFrame({"x": values * 2, "y": [0, 1] * len(values)})).edges.tolist() == edges
+    )
+
+
 def test_whole_numbers_have_the_same_whole_edges_as_integers_or_floats():
     frame = make("whole")
     edges = table_of(frame).edges
@@ -166,4 +198,6 @@ def test_refining_takes_few_passes(values, most, monkeypatch):
     monkeypatch.setattr(MemoryEngine, "summarise", lambda *a: passes.append(1) or summarise(*a))
     table = table_of(pl.DataFrame({"x": values, "y": np.arange(len(values)) % 2}))
     assert len(passes) <= most
-    assert len(np.unique(values)) > 1024 or table.n_ordinary == len(np.unique(values))
+    distinct = np.unique(values)
+    beyond_noise = 1 + np.count_nonzero(distinct[1:] > distinct[:-1] + distinct[:-1] * 1e-14)
+    assert len(distinct) > 1024 or table.n_ordinary == beyond_noise

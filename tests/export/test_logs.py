@@ -50,11 +50,13 @@ def load(target, frame, name):
     target.load(target.storable(frame.cast({pl.UInt32: pl.Int64})), name)
 
 
-def as_digits(logs):
-    digits = pl.col(pl.Date).dt.strftime("%y%m%d").cast(pl.Int64)
+def as_digits(logs, order="ymd"):
+    digits = pl.col(pl.Date).dt.strftime("".join(f"%{part}" for part in order)).cast(pl.Int64)
     stamp = pl.col("as_of").dt.strftime("%Y%m%d%H%M%S").cast(pl.Int64)
     return logs._replace(
-        applications=logs.applications.with_columns(stamp), events=logs.events.with_columns(digits)
+        applications=logs.applications.with_columns(stamp),
+        events=logs.events.with_columns(digits),
+        options=logs.options | {"date_order": order},
     )
 
 
@@ -91,6 +93,13 @@ def assert_query_agrees(target, logs, every=1):
     load(target, logs.events, "events")
     query = bins_of(logs).to_sql(target.name, "loans", logs={"log": "events"}, keep=names)
     assert_same(pl.DataFrame(target.query(query), strict=False).sort("id"), expected[names])
+
+
+@pytest.mark.parametrize(
+    ("target", "order"), [("sqlite", "dmy"), ("duckdb", "mdy")], indirect=["target"]
+)
+def test_the_query_reads_six_digits_in_the_order_given(target, order):
+    assert_query_agrees(target, as_digits(sample(3, "dates", windows=["1mo"]), order), every=5)
 
 
 @pytest.mark.parametrize("case", SAMPLES)

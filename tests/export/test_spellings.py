@@ -1,5 +1,6 @@
 """Every target reads other spellings, units and float32 values as Python does, and flags alike."""
 
+import math
 from dataclasses import replace
 
 import polars as pl
@@ -164,6 +165,49 @@ def test_percentages_that_have_lost_their_sign_are_refused(target):
     if target.name == "spark":
         with pytest.raises(Exception, match="Column used holds percentages"):
             card.score(target.session.table("loans")).collect()
+
+
+def percentages(*words):
+    special = tuple(Special((code,)) for code in (999, *words))
+    reading = Reading("caseless", "%", ".", (-1.0, 2.0))
+    return Card({"used": Lookup(cuts=(0.5,), special=special, reading=reading)})
+
+
+@on(SQL)
+def test_bare_expressions_stop_at_one_lost_percent_sign(target):
+    card = percentages()
+    sql = CardSql(DIALECTS[target.name], card.record.points)
+    target.load(frame := pl.DataFrame({"used": ["0.2", "1.9", "999", "250%", None]}))
+    got = target.query(f"SELECT {sql.score()} AS score FROM loans")
+    assert got["score"] == [card.score(row)["score"].item() for row in frame.iter_slices(1)]
+    target.load(pl.DataFrame({"used": [0.2, 0.3, 83.7]}))
+    assert target.query(f"SELECT {sql.flags()} AS flags FROM loans")["flags"] == [0, 0, 1]
+    with pytest.raises(Exception, match="Column used holds percentages"):
+        target.query(f"SELECT {sql.score()} AS score FROM loans")
+
+
+@on(["pmml", "pypmml"])
+@pytest.mark.parametrize("words", [(), ("none given",)], ids=["numbers", "text"])
+def test_pmml_gives_no_score_for_a_lost_percent_sign(target, words):
+    card, dtype = percentages(*words), pl.String if words else pl.Float64
+    assert_agrees(target, card, pl.DataFrame({"used": [0.2, 1.9, -5, 999, None]}).cast(dtype))
+    lost = pl.DataFrame({"used": [83.7]}).cast(dtype)
+    if isinstance(target, Pypmml) and not words:
+        assert math.isnan(*target.run(card, lost)["score"])
+    else:
+        with pytest.raises(Exception, match=r"invalid|Undefined result|NoSuchElement"):
+            target.run(card, lost)
+
+
+@on(["spark"])
+def test_a_stream_goes_on_with_no_score_for_a_lost_percent_sign(target, tmp_path):
+    card, frame = percentages(), pl.DataFrame({"used": [0.2, 999.0, 83.7]})
+    frame.write_parquet(tmp_path / "part.parquet")
+    stream = target.session.readStream.schema("used DOUBLE").parquet(str(tmp_path))
+    writer = card.score(stream, flags=True).writeStream.format("memory").queryName("scored")
+    writer.trigger(availableNow=True).start().awaitTermination()
+    got = target.query("SELECT score, flags FROM scored")
+    assert got == {"score": [*card.score(frame[:2])["score"], None], "flags": [0, 0, 1]}
 
 
 @on(ALL)

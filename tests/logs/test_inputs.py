@@ -81,7 +81,6 @@ def test_pandas_keeps_its_index():
         (20240319, 1),
         (20240319.0, 1),
         ("20240319", 1),
-        (240319, 1),
     ],
 )
 def test_times_in_many_spellings(at, days):
@@ -129,6 +128,9 @@ def test_pandas_times_with_a_bare_offset():
         (["2024-03-19 06:00:00Z", "2024-03-19 06:00:00"], "with a time zone and times without"),
         (["2024-03-19 06:00 CST"], "names the zone 'CST'"),
         ([202402, 202401], "may be months or days"),
+        ([10124, 130124], "010124, in which the day, the month or the year may come first"),
+        ([240319], "Give date_order"),
+        ([930705, 930732], "930732, which are no dates"),
         ([20240319, 20240231], "20240231, which are no dates"),
         ([-30, -5], "no dates"),
         ([True], "not dates or times"),
@@ -150,6 +152,45 @@ def test_one_date_among_times_is_known_only_from_the_next_day(spell):
 
 def test_the_order_of_a_date_can_be_given():
     assert derive(at=["03/02/2024"], date_order="mdy")["calls_days_since_last"].item() == 18
+
+
+def daily(spelling, kind=int, **options):
+    """300 daily events, of which 182 come before the application."""
+    days = (date(2024, 1, 1) + timedelta(n) for n in range(300))
+    at = [kind(day.strftime(spelling)) for day in days]
+    return derive(as_of=date(2024, 7, 1), at=at, **options)["calls_count_all"].item()
+
+
+@pytest.mark.parametrize("kind", [int, str])
+@pytest.mark.parametrize("order", ["dmy", "mdy", "ymd"])
+def test_six_digits_are_read_in_the_order_given_and_only_year_first_is_guessed(order, kind):
+    spelling = "".join(f"%{part}" for part in order)
+    with warns(f"read as {''.join(part * 2 for part in order.upper())}"):
+        assert daily(spelling, kind, date_order=order) == 182
+    if order == "ymd":
+        with warns("read as YYMMDD"):
+            assert daily(spelling, kind) == 182
+    else:
+        with refuses("Give date_order"):
+            daily(spelling, kind)
+
+
+@quietly
+def test_an_order_that_six_digits_cannot_have_is_left_to_other_columns():
+    assert derive(at=[930705], date_order="dmy")["calls_count_all"].item() == 1
+    with refuses("320124, which are no dates"):
+        derive(at=[300124, 310124, 320124], date_order="dmy")
+
+
+@quietly
+def test_a_saved_fit_remembers_the_order_of_six_digits(tmp_path):
+    table = pl.DataFrame({"key": range(40), "as_of": NOON, "bad": [0, 1] * 20})
+    events = pl.DataFrame({"key": range(0, 40, 2), "at": 150324})
+    log = {"data": events, "key": "key", "time": "at", "date_order": "dmy"}
+    fit = {"as_of": "as_of", "logs": {"calls": log}, "columns": "calls_count_7d"}
+    rc.fit_bins(table, "bad", **fit).save(path := tmp_path / "bins.json")
+    found = rc.derive(table[:2], like=rc.load(path), logs={"calls": events[:1]})
+    assert found["calls_count_7d"].to_list() == [1, 0]
 
 
 @pytest.mark.parametrize("key", [7, 7.0, "7", " 7 ", "7.0"])

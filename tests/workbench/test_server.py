@@ -1,9 +1,13 @@
 """The workbench's server: its cards, its settings file, and whom it answers."""
 
+import math
 import re
 import subprocess
 import sys
 import tomllib
+from queue import Queue
+from types import SimpleNamespace
+from urllib.request import ProxyHandler, build_opener
 
 import polars as pl
 import pytest
@@ -292,3 +296,19 @@ def test_a_killed_command_has_written_the_card_that_its_settings_give(tmp_path, 
     assert (tmp_path / "edited/scorecard.sql").read_text("utf-8") == again.to_sql("postgres")
     names = {path.name for path in (tmp_path / "edited").iterdir()}
     assert names > {"report.html", "report.xlsx", "scorecard.sas", "scorecard.pmml"}
+
+
+def test_the_browser_gets_a_token_that_works_once_and_soon(start, monkeypatch):
+    opened = Queue()
+    monkeypatch.setenv("BROWSER", "any")
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    bench = start(awkward(), "bad", browser=True, fit="woe", **FEW)
+    address = opened.get(timeout=10)
+    assert Client(bench.url).token not in address
+    assert Client(address).request("/", Origin="http://example.test")[0] == 403
+    with monkeypatch.context() as later:
+        later.setattr("riskcut.workbench.server.time", SimpleNamespace(monotonic=lambda: math.inf))
+        assert Client(address).request("/")[0] == 403
+    with build_opener(ProxyHandler({})).open(address) as page:
+        assert (page.status, page.url) == (200, bench.url)
+    assert Client(address).request("/")[0] == 403

@@ -95,7 +95,7 @@ class FitData:
         engine, notes, periods = self.engine, self.notes, None
         sample = replace(self.sample, split=find_split(engine, options))
         if options.period is not None:
-            periods = periods_of(engine, options.period, options.every)
+            periods = periods_of(engine, options.period, options.every, date_order)
         if periods and options.out_of_time is not None:
             later = find_later(engine, periods, options.out_of_time, date_order)
             sample, notes = replace(sample, later=later), (*notes, *undated_notes(engine, periods))

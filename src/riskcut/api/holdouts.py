@@ -23,12 +23,14 @@ from riskcut.options.binning import HoldoutOptions
 from riskcut.summaries.lookup import Level, level_key
 
 
-def periods_of(engine: Engine, column: str, every: str, label: str = "all") -> Grouping:
+def periods_of(
+    engine: Engine, column: str, every: str, date_order: str | None, label: str = "all"
+) -> Grouping:
     """Group rows by a column of dates, in any spelling, or else by its values."""
     if engine.schema[column].is_temporal():
         return Grouping(column, every, label)
     values = [value for value in column_values(engine, column, "period") if value is not None]
-    days, length = dates_of_levels(column, values, is_period=True)
+    days, length = dates_of_levels(column, values, is_period=True, order=date_order)
     return Grouping(column, max(every, length, key=list(DATE_LABELS).index), label, days)
 
 

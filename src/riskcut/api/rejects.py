@@ -185,8 +185,9 @@ def _open(
     dataset.require_readable(roles)
     if options.out_of_time is None or not is_dated:
         return engine, whole, whole
-    periods = periods_of(engine, str(options.period), options.every)
-    later = find_later(engine, periods, options.out_of_time, dataset.reading.date_order)
+    date_order = dataset.reading.date_order
+    periods = periods_of(engine, str(options.period), options.every, date_order)
+    later = find_later(engine, periods, options.out_of_time, date_order)
     return engine, whole, replace(whole, later=later)
 
 

@@ -32,13 +32,21 @@ from riskcut.engine.rules import RuleRecoder
 from riskcut.engine.scoring import ScoreRecoder
 from riskcut.errors import RiskcutError, listing, suggestion, warn
 from riskcut.export.dialects import SPARK
-from riskcut.export.expressions import RANKED, CardSql, Value, lookup_sql, scale_check
+from riskcut.export.expressions import (
+    RANKED,
+    CardSql,
+    Value,
+    lookup_sql,
+    lost_percent_sign,
+    scale_check,
+)
 from riskcut.export.request import free_names
 from riskcut.export.rules import rule_columns
 from riskcut.options.binning import ColumnOptions
 from riskcut.options.reading import ReadingOptions
 from riskcut.runtime import progress
 from riskcut.scorecard.record import Card
+from riskcut.summaries.points import FLAGS
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,8 @@ class RowOutput:
     def _on_spark(self, dataset: SparkDataset) -> Any:
         passed, sql = self._passed(dataset), dataset.sql
         new = new_columns(self.recoder, dataset)
+        if dataset.table.isStreaming:
+            new = _unless_sign_is_lost(new, self.recoder, dataset)
         if not passed:  # Spark's rows have no order by which to match new columns to them.
             passed = dataset.names
             new = dict(zip(_free_names(list(new), passed), new.values(), strict=True))
@@ -188,7 +198,7 @@ def _coded(woe: BinValues, to: str, columns: SparkDataset) -> str:
     values: Sequence[Value] = (
         [*woe.values.tolist(), 0.0] if to == "woe" else lookup.labels_with_unseen
     )
-    return lookup_sql(SPARK, name, lookup, values, columns.sql[name])
+    return lookup_sql(SPARK, name, lookup, values, columns.sql[name], checks_scale=False)
 
 
 def _scores(recoder: ScoreRecoder, columns: SparkDataset) -> dict[str, str]:
@@ -215,6 +225,22 @@ def _scale_checks(recoder: Recoder, columns: SparkDataset) -> Iterator[Any]:
             yield columns.select([votes]).selectExpr(f"{verdict} AS passed")
 
 
+def _unless_sign_is_lost(
+    new: dict[str, str], recoder: Recoder, columns: SparkDataset
+) -> dict[str, str]:
+    """Make a row's results null, but for its flags, if it holds a percentage as a bare number.
+
+    A stream cannot check a whole column, and an error would stop it at that row on every restart.
+    """
+    tests = (
+        lost_percent_sign(SPARK, b.name, b.lookup, columns.sql[b.name]) for b in _binners(recoder)
+    )
+    if not (is_lost := " OR ".join(filter(None, tests))):
+        return new
+    flags = FLAGS if isinstance(recoder, ScoreRecoder) else None
+    return {n: sql if n == flags else f"IF({is_lost}, NULL, {sql})" for n, sql in new.items()}
+
+
 def _binners(recoder: Recoder | None) -> Sequence[Binner]:
     if isinstance(recoder, BinRecoder):
         return [woe.binner for woe in recoder.woe.values()]
@@ -226,7 +252,8 @@ def _binners(recoder: Recoder | None) -> Sequence[Binner]:
 
 
 def _card(recoder: ScoreRecoder, columns: SparkDataset) -> CardSql:
-    return CardSql(SPARK, recoder.scorer.points, [columns.sql[name] for name in recoder.inputs])
+    inputs = [columns.sql[name] for name in recoder.inputs]
+    return CardSql(SPARK, recoder.scorer.points, inputs, checks_scale=False)
 
 
 def _components(recoder: ComponentRecoder, columns: SparkDataset) -> dict[str, str]:

@@ -240,7 +240,8 @@ def measure_rule_set(record: RuleSet, dataset: Dataset, options: MeasureOptions)
         job = CountRules(recoder, grouping)
         return engine.summarise(sample, [*recoder.inputs, *grouping.columns], job).in_order()
 
-    periods = count(periods_of(engine, by[0], options.every)) if by else {}
+    date_order = dataset.reading.date_order
+    periods = count(periods_of(engine, by[0], options.every, date_order)) if by else {}
     if not (later := count(Grouping(label=LATER))):
         approved = " that the card approves" * bool(record.approval)
         raise RiskcutError(f"The data has no rows with an outcome{approved}.")

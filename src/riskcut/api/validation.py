@@ -282,7 +282,7 @@ def score_samples(
 ) -> ScoredSamples:
     scorer, by = Scorer(card.points), _by(dataset, options)
     engine, sample = open_sample(card, dataset, options, sample, as_fitted(scorer.binners), by)
-    job = CountScores(scorer, _grouping(engine, options, label))
+    job = CountScores(scorer, _grouping(engine, dataset, options, label))
     groups = engine.summarise(sample, list(dict.fromkeys([*scorer.names, *by])), job).in_order()
     _require_rows(groups, sample)
     return ScoredSamples(card, groups, options.bands, sample.weight is not None, options.limits)
@@ -293,10 +293,10 @@ def _by(dataset: Dataset, options: MonitoringOptions) -> list[str]:
     return by
 
 
-def _grouping(engine: Engine, options: MonitoringOptions, label: str) -> Grouping:
+def _grouping(engine: Engine, dataset: Dataset, options: MonitoringOptions, label: str) -> Grouping:
     if options.by is None:
         return Grouping(label=label)
-    return periods_of(engine, options.by, options.every, label)
+    return periods_of(engine, options.by, options.every, dataset.reading.date_order, label)
 
 
 def _require_rows(groups: Sized, sample: Sample) -> None:
@@ -334,7 +334,7 @@ def _validate_column(dataset: Dataset, options: ColumnValidationOptions) -> Scor
     def count(grouping: Grouping) -> dict[str, ScoreCounts]:
         return engine.summarise(sample, columns, CountColumn(name, grouping)).in_order()
 
-    found = count(_grouping(engine, options, _VALIDATION))
+    found = count(_grouping(engine, dataset, options, _VALIDATION))
     _require_rows(found, sample)
     whole = reduce(ScoreCounts.merge, found.values())
     column = _score_column(name, whole, target, options)

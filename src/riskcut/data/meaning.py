@@ -68,11 +68,14 @@ def why_unusable(dtype: pl.DataType) -> str | None:
     return f"neither numbers nor text ({dtype}){remedy}"
 
 
-def dates_of_numbers(name: str, values: Numbers, is_period: bool = False) -> Days | None:
-    """The days that distinct, ascending numbers stand for, if they are dates at all.
+def dates_of_numbers(
+    name: str, values: Numbers, is_period: bool = False, order: str | None = None
+) -> Days | None:
+    """The days that distinct, ascending numbers stand for, or None if they are not dates.
 
-    20240131, 2024.01 and 930705 show it themselves. A count of days or seconds needs a date's name.
-    Periods get no days while the order of day and month is open, so each value is its own period.
+    Digits such as 20240131, 2024.01 and 930705 are recognised under any name. A count of days or
+    seconds needs a column named like a date. Where digits fit several orders of day, month and
+    year, `order` decides. Without it, a period whose order is in doubt is not taken for dates.
     """
     if not len(values):
         return None
@@ -80,15 +83,17 @@ def dates_of_numbers(name: str, values: Numbers, is_period: bool = False) -> Day
     readings: list[Days] = []
     if (digits := _as_digits(values)) is not None:
         for layout, fewest in _LAYOUTS.items():
-            enough = len(values) >= fewest or named or (is_period and fewest < FEWEST_VALUES)
+            is_decisive = fewest < FEWEST_VALUES or "".join(dict.fromkeys(layout)) == order
+            enough = len(values) >= fewest or named or (is_period and is_decisive)
             if enough and (days := _read_digits(digits, layout)) is not None:
-                if fewest < FEWEST_VALUES:
+                if is_decisive:
                     return days
-                readings.append(days)
+                if layout not in ("ddmmyy", "mmddyy") or not _is_run(digits, days):
+                    readings.append(days)
     if not readings:
         return _counted_from_zero(values) if named else None
-    best, *others = sorted(readings, key=_oddness)
-    rivals = (days for days in others if _oddness(days) == _oddness(best))
+    best, *others = sorted(readings, key=implausibility)
+    rivals = (days for days in others if implausibility(days) == implausibility(best))
     is_open = any(not np.array_equal(days, best, equal_nan=True) for days in rivals)
     return None if is_period and is_open else best
 
@@ -101,19 +106,24 @@ def _read_digits(digits: Ints, layout: str) -> Days | None:
     year, month, day = _parts(digits, layout)
     if (valid := _fits(year, month, day)).mean() < _MOSTLY:
         return None
-    # Any two digits can be a year, so a run of amounts or day numbers, such as 21,550 to 22,549,
-    # fits these layouts too. Real dates have several values in each year, or spread far wider.
-    is_run = np.ptp(year[valid]) > min(len(digits) / 4, 50) and np.ptp(digits[valid]) < 60_000
-    if is_run and layout in ("ddmmyy", "mmddyy"):
-        return None
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     return np.where(valid, months.astype("datetime64[D]") + (day - 1), np.datetime64("NaT", "D"))
 
 
-def _oddness(days: Days) -> tuple[int, bool, int]:
-    """Ranks the readings of the same digits, with the likeliest lowest.
+def _is_run(digits: Ints, days: Days) -> bool:
+    """Whether digits that end in a year are rather a run of amounts, such as 21,550 to 22,549.
 
-    A wrong one leaves values unread, scatters a run of month starts, or takes the days of the
+    Any two digits can be a year. Real dates have several values in each year, or spread far wider.
+    """
+    valid = ~np.isnat(days)
+    years = np.ptp(days[valid].astype("datetime64[Y]").astype(np.int64))
+    return bool(years > min(len(digits) / 4, 50) and np.ptp(digits[valid]) < 60_000)
+
+
+def implausibility(days: Days) -> tuple[int, bool, int]:
+    """A key by which to sort the readings of the same digits, with the likeliest first.
+
+    A wrong reading leaves values unread, scatters a run of month starts, or takes the days of the
     month for as many different years.
     """
     read = days[~np.isnat(days)]
@@ -162,7 +172,7 @@ def _counted_from_zero(values: Numbers) -> Days | None:
 
 
 def dates_of_levels(
-    name: str, levels: Sequence[Level], is_period: bool = False
+    name: str, levels: Sequence[Level], is_period: bool = False, order: str | None = None
 ) -> tuple[dict[Level, date], str]:
     """The first day of each level, and the length of such a period; none if they are not dates."""
     tried = levels[:_LEVELS_TRIED]
@@ -174,7 +184,7 @@ def dates_of_levels(
         return {level: day for level, (day, _) in starts.items()}, length
     numbers = {v: float(key) for v in levels if not isinstance(key := level_key(v), str)}
     values = np.unique(list(numbers.values()))
-    days = dates_of_numbers(name, values, is_period)
+    days = dates_of_numbers(name, values, is_period, order)
     if days is None or len(numbers) < _MOSTLY * len(levels):
         return {}, "day"
     day_of = dict(zip(values.tolist(), days.tolist(), strict=True))
@@ -193,7 +203,7 @@ def one_date(value: Level, order: str | None = None) -> date | None:
     if len(days) == 1:
         return cast(date, days.pop().date())
     text += "-01" * bool(re.fullmatch(r"\d{4}", text))
-    return dates_of_levels("", [text], is_period=True)[0].get(text)
+    return dates_of_levels("", [text], is_period=True, order=order)[0].get(text)
 
 
 _PEOPLE = "applicant|borrower|client|cust(omer)?|member|user"
@@ -260,7 +270,7 @@ def why_number_identifier(
     if not is_whole or _NOT_ID_NAME.search(name):
         return None
     # Long amounts that repeat are round, and account numbers are not.
-    if is_named_as_identifier(name) or (_long_codes(ends) and (values % 10).any()):
+    if is_named_as_identifier(name) or (are_long_codes(ends) and (values % 10).any()):
         n_values = len(values) * rows[0] / their_rows
         return _by_repeats(n_values, rows[0], hinted=True, personal=bool(_HOLDER_ID.search(name)))
     repeats = their_rows - len(values)
@@ -268,7 +278,7 @@ def why_number_identifier(
     if len(values) < FEWEST_VALUES or repeats > their_rows / 100 or rows[0] < rows[1] / 2:
         return None
     by_chance = _repeats_by_chance(values) >= _TELLING_REPEATS * (1 + repeats)
-    return IDENTIFIER if by_chance or _long_codes(ends) else None
+    return IDENTIFIER if by_chance or are_long_codes(ends) else None
 
 
 def _repeats_by_chance(values: Numbers) -> float:
@@ -279,8 +289,10 @@ def _repeats_by_chance(values: Numbers) -> float:
     return float(len(values) / (2.7 * usual.mean() / np.gcd.reduce(usual)))
 
 
-def _long_codes(ends: Numbers) -> bool:
-    """Amounts vary in length; account numbers do not."""
+def are_long_codes(ends: Numbers) -> bool:
+    """Whether a column's two ends have the same, great number of digits. Amounts seldom do."""
+    if not np.isfinite(ends).all():
+        return False
     lowest, highest = (len(str(int(end))) for end in ends)
     return bool(ends[0] > 0) and lowest == highest >= _LONG_CODE_DIGITS
 
@@ -396,32 +408,34 @@ def main_spellings(
     levels: Sequence[str], rows: Ints, reading: Reading, codes: Collection[Level]
 ) -> list[str | None]:
     """For each level, the commonest spelling of the same one; None where it is a missing value."""
-    trimmed: Counter[str] = Counter()
-    for level, count in zip(levels, rows.tolist(), strict=True):
-        trimmed[trim(level)] += count
-    main: dict[str | None, str] = {}
-    for spelling in sorted(trimmed, key=lambda own: (-trimmed[own], own)):
-        main.setdefault(reading.text_key(spelling), spelling)
-
-    def spelt(level: str) -> str | None:
-        if (key := reading.text_key(level)) is not None:
-            return main[key]
-        return trim(level) if level in codes else None
-
-    return list(map(spelt, levels))
+    keys, main = list(map(reading.text_key, levels)), list[str | None](map(trim, levels))
+    if len(set(keys)) < len(keys):
+        sharing = Counter(keys)
+        places = [place for place, key in enumerate(keys) if key is not None and sharing[key] > 1]
+        spellings: Counter[tuple[str | None, str]] = Counter()
+        for place in places:
+            spellings[keys[place], trim(levels[place])] += rows.item(place)
+        # In this order each key's commonest spelling comes last, and of equals the first by name.
+        commonest = dict(sorted(spellings, key=lambda own: (-spellings[own], own[1]), reverse=True))
+        for place in places:
+            main[place] = commonest[keys[place]]
+    if None in keys:
+        for place, key in enumerate(keys):
+            if key is None and levels[place] not in codes:
+                main[place] = None
+    return main
 
 
 def spellings_note(
     name: str, levels: Sequence[str], main: Sequence[str | None]
 ) -> tuple[Note, ...]:
-    spellings: dict[str | None, list[str]] = {}
-    for level, merged_into in zip(levels, main, strict=True):
-        spellings.setdefault(merged_into, []).append(level)
-    merged = [own for to, own in spellings.items() if to is not None and len(own) > 1]
-    if not merged:
+    """Announce that levels were merged, given each one's main spelling."""
+    shared = (own for own, count in Counter(main).items() if count > 1 and own is not None)
+    if (first := next(shared, None)) is None:
         return ()
+    merged = [level for level, own in zip(levels, main, strict=True) if own == first]
     text = (
-        f"has levels that differ only in letter case or padding, such as {listing(merged[0], 3)}, "
+        f"has levels that differ only in letter case or padding, such as {listing(merged, 3)}, "
         "which were merged. To keep the cases apart, give match_case=True (--match-case)."
     )
     return (Note("Merged", name, text),)

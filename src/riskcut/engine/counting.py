@@ -15,6 +15,7 @@ from riskcut.data.meaning import (
     DATE,
     FEWEST_VALUES,
     IDENTIFIER,
+    are_long_codes,
     code_slots,
     codes_note,
     dates_of_levels,
@@ -242,8 +243,15 @@ def _stretch_to_probe(name: str, histogram: Histogram) -> Floats | None:
     reach = min(_PROBED_ROWS / histogram.rows, 1) / 2
     low, high = value_at(histogram, 0.5 - reach), value_at(histogram, 0.5 + reach)
     # In a range with too few whole numbers, values would repeat whatever the column is.
-    has_room = high - low >= reach * histogram.rows / 2 or is_named_as_identifier(name)
-    return np.array([low, high]) if has_room else None
+    has_room = high - low >= reach * histogram.rows / 2
+    # A name, or a fixed and great length, marks an identifier even where its values repeat.
+    if has_room or is_named_as_identifier(name) or are_long_codes(_ends(histogram)):
+        return np.array([low, high])
+    return None
+
+
+def _ends(histogram: Histogram) -> Numbers:
+    return np.concatenate((histogram.low[:1], histogram.high[-1:]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -264,9 +272,10 @@ class _Counted:
     def why_identifier(self, name: str, histogram: Histogram) -> str | None:
         if not self.probed_rows:
             return None
-        ends = np.concatenate((histogram.low[:1], histogram.high[-1:]))
         rows = np.array([histogram.rows, self.counts.rows.sum()])
-        return why_number_identifier(name, self.probed_values, self.probed_rows, ends, rows)
+        return why_number_identifier(
+            name, self.probed_values, self.probed_rows, _ends(histogram), rows
+        )
 
 
 @dataclass(frozen=True, eq=False)

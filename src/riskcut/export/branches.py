@@ -30,16 +30,25 @@ class Branches:
     """The SQL for each bin's value."""
     failure: str = "{x}"
     """Gives an error the type of the results, which every branch of a CASE must have."""
+    checks_scale: bool = False
+    """Whether a bare number from `conditions.too_large` up is an error, unless it is a code."""
     depth: int = 1
 
     def case(self) -> str:
         return self._case(self._as_it_is(), self.results[self.conditions.otherwise])
 
-    def too_large(self, high: float) -> str:
-        """SQL that is 1 for a bare number from `high` up, -1 for another above 0, and else 0."""
+    def scale_vote(self, high: float, codes: Iterable[Number] = ()) -> str:
+        """SQL that is 1 for a bare number from `high` up, -1 for another above 0, and else 0.
+
+        These `codes` give 0 too.
+        """
         dialect, number = self.dialect, self._fill(self.dialect.as_float)
         no_number = filter(None, ["{x} IS NULL", dialect.is_word, dialect.is_nan])
-        sizes = [(f"{number} >= {self._literal(high)}", "1"), (f"{number} > 0", "-1")]
+        sizes = [
+            *_in_lists(number, list(map(self._literal, filter(self._can_hold, codes))), "0"),
+            (f"{number} >= {self._literal(high)}", "1"),
+            (f"{number} > 0", "-1"),
+        ]
         return self._case([*((self._fill(test), "0") for test in no_number), *sizes], "0")
 
     def _as_it_is(self) -> Iterator[_Branch]:
@@ -66,7 +75,8 @@ class Branches:
                 yield self._fill(dialect.is_word), self._fail()
             if dialect.is_nan:
                 yield self._fill(dialect.is_nan), self.results[conditions.missing]
-            yield from self._numbers(self._fill(dialect.as_float))
+            too_large = conditions.too_large if self.checks_scale else None
+            yield from self._numbers(self._fill(dialect.as_float), too_large)
 
     @property
     def _tidies_every_word(self) -> bool:
@@ -167,18 +177,22 @@ class Branches:
     def _of_number(self) -> str:
         return self._case(self._numbers(self.column), self.results[self.conditions.otherwise])
 
-    def _numbers(self, as_float: str) -> Iterator[_Branch]:
+    def _numbers(self, as_float: str, too_large: float | None = None) -> Iterator[_Branch]:
         """As in Python, the column is widened, and a cut is never narrowed."""
         operand = {True: self._fill(self.dialect.as_whole), False: as_float}
-        # A database with no infinity has no row to match it.
-        bins = self.conditions.numbers
-        held = {n: index for n, index in bins.items() if self.dialect.infinity or math.isfinite(n)}
+        held = {n: index for n, index in self.conditions.numbers.items() if self._can_hold(n)}
         for index, numbers in by_bin(held).items():
             for wide in (True, False):
                 texts = [self._literal(number) for number in numbers if is_wide(number) == wide]
                 yield from _in_lists(operand[wide], texts, self.results[index])
+        if too_large is not None:
+            error = self.dialect.stop(self.column, self.conditions.scale_message(self.name))
+            yield f"{as_float} >= {self._literal(too_large)}", self.failure.format(x=error)
         for index, cut in enumerate(self.conditions.cuts or ()):
             yield f"{operand[is_wide(cut)]} < {self._literal(cut)}", self.results[index]
+
+    def _can_hold(self, number: Number) -> bool:
+        return bool(self.dialect.infinity) or math.isfinite(number)
 
     def _words(self, operand: str, bins: Mapping[str, int]) -> Iterator[_Branch]:
         dialect = self.dialect

@@ -44,7 +44,10 @@ class Conditions:
     strict: bool
     """Whether text that is no number, code or missing value is an error, and not just unseen."""
     too_large: float | None
-    """In a column of percentages, most bare numbers must lie below this."""
+    """In a column of percentages, a bare number from this up has probably lost its % sign.
+
+    A whole column is refused if most of its numbers are so large, and a single row if its own is.
+    """
 
     @classmethod
     def of(cls, lookup: Lookup) -> "Conditions":
@@ -75,6 +78,11 @@ class Conditions:
     @staticmethod
     def scale_message(name: str) -> str:
         return f"Column {name} holds percentages as bare numbers. Divide it by 100"
+
+    @property
+    def large_codes(self) -> list[Number]:
+        """The special codes that are not below `too_large`, and are scored all the same."""
+        return [n for n in self.numbers if self.too_large is not None and n >= self.too_large]
 
     @property
     def otherwise(self) -> int:
@@ -183,6 +191,8 @@ def _numbers(lookup: Lookup, conditions: Conditions, flags: bool) -> list[Number
     numbers = {value for number in constants or [0] for value in _around(number, whole)}
     for limit in filter(math.isfinite, lookup.reading.limits or () if flags else ()):
         numbers |= set(sorted(_around(limit, whole))[:2])
+    if (too_large := conditions.too_large) is not None:  # where a row on its own gets no score
+        numbers = {n for n in numbers if n < too_large or n in conditions.numbers}
     return sorted(numbers | float32)
 
 

@@ -94,6 +94,12 @@ class Dialect:
     def fill(self, template: str, column: str, **more: str) -> str:
         return template.format(x=column, text=self.as_text.format(x=column), **more)
 
+    def stop(self, column: str, message: str) -> str:
+        """SQL that stops the query with this message, in a row where the column is not null."""
+        # Oracle has no `fail`, but stops at converting the message.
+        fail = self.fail or self.as_float.format(x="CONCAT({message}, {text})")
+        return self.fill(fail, column, message=self.text_literal(message))
+
     def bound(self, kind: str, value: str, body: Callable[[str], str]) -> str:
         """`body`, given a name for a value, which is a number if `kind` says so and else text."""
         if self.let is None:

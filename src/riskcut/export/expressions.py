@@ -19,11 +19,18 @@ RANKED = "riskcut_ranked"
 
 
 def lookup_sql(
-    dialect: Dialect, name: str, lookup: Lookup, values: Sequence[Value], column: str | None = None
+    dialect: Dialect,
+    name: str,
+    lookup: Lookup,
+    values: Sequence[Value],
+    column: str | None = None,
+    *,
+    checks_scale: bool = True,
 ) -> str:
     """A CASE that gives the value of each row's bin; the last value is for an unseen one.
 
-    `column` is the SQL for the input, by default `name` in quotes.
+    `column` is the SQL for the input, by default `name` in quotes. With `checks_scale`, a row with
+    83.7 for 83.7% stops the query. A query that has a `scale_check` of the whole column needs none.
     """
     conditions = Conditions.of(lookup)
     if dialect.empty_is_null:
@@ -31,7 +38,7 @@ def lookup_sql(
     written = [_value(dialect, value) for value in values]
     failure = dialect.as_text if isinstance(values[0], str) else "{x}"
     column = column or dialect.identifier(name)
-    case = Branches(dialect, name, column, conditions, written, failure).case()
+    case = Branches(dialect, name, column, conditions, written, failure, checks_scale).case()
     floats = any(isinstance(value, float) for value in values)
     return dialect.as_float.format(x=case) if floats else case
 
@@ -44,6 +51,8 @@ class CardSql:
     card: Points
     columns: Sequence[str] = ()
     """The SQL for each input, by default its name in quotes."""
+    checks_scale: bool = True
+    """As in `lookup_sql`. `flags` never stops, so that it can find the rows that do."""
 
     def results(
         self, reasons: int, points: bool, flags: bool = False, ranked: str | None = None
@@ -114,11 +123,8 @@ class CardSql:
         return self.dialect.ranked.format(keys=",\n  ".join(map(dialect.key.format, keys)))
 
     def _key(self, reason: Reason) -> str:
-        variables, columns, none = self.card.variables, self._columns, self.card.no_reason
-        terms = [
-            lookup_sql(self.dialect, variables[at].name, variables[at].lookup, by_bin, columns[at])
-            for at, by_bin in reason.terms.items()
-        ]
+        terms = [self._lookup(place, by_bin) for place, by_bin in reason.terms.items()]
+        none = self.card.no_reason
         if len(terms) == 1:
             return terms[0]
         return self._once(
@@ -128,15 +134,30 @@ class CardSql:
     def flags(self) -> str:
         """The number of the row's values that are unseen or far out of range."""
         pairs = zip(self.card.variables, self._columns, strict=True)
-        return _sum([lookup_sql(self.dialect, v.name, *v.lookup.flagging, x) for v, x in pairs])
+        return _sum(
+            [
+                lookup_sql(self.dialect, v.name, *v.lookup.flagging, x, checks_scale=False)
+                for v, x in pairs
+            ]
+        )
 
     @property
     def _columns(self) -> Sequence[str]:
         return self.columns or [self.dialect.identifier(v.name) for v in self.card.variables]
 
     def _lookups(self, values: Sequence[Sequence[int]]) -> list[str]:
-        tables = zip(self.card.variables, values, self._columns, strict=True)
-        return [lookup_sql(self.dialect, v.name, v.lookup, by_bin, x) for v, by_bin, x in tables]
+        return [self._lookup(place, by_bin) for place, by_bin in enumerate(values)]
+
+    def _lookup(self, place: int, values: Sequence[int]) -> str:
+        variable, column = self.card.variables[place], self.columns[place] if self.columns else None
+        return lookup_sql(
+            self.dialect,
+            variable.name,
+            variable.lookup,
+            values,
+            column,
+            checks_scale=self.checks_scale,
+        )
 
     def _scaled(self, whole: str) -> str:
         if not self.card.decimals:
@@ -172,9 +193,12 @@ def write_sql(request: Request, dialect: Dialect, table: str) -> str:
     rows, every, ranked = None, "t.*", None
     if request.card is None:
         pairs = zip(request.variables, columns, strict=True)
-        results = [lookup_sql(dialect, v.name, v.lookup, v.points, column) for v, column in pairs]
+        results = [
+            lookup_sql(dialect, v.name, v.lookup, v.points, column, checks_scale=False)
+            for v, column in pairs
+        ]
     else:
-        card = CardSql(dialect, request.card, columns)
+        card = CardSql(dialect, request.card, columns, checks_scale=False)
         if dialect.shared and request.reasons > 1:
             fields = {"table": table_sql(dialect, table), "name": RANKED, "value": card.ranked()}
             rows, every, ranked = (part.format(**fields) for part in dialect.shared)
@@ -219,11 +243,18 @@ def scale_check(dialect: Dialect, name: str, lookup: Lookup, column: str) -> tup
     conditions = Conditions.of(lookup)
     if conditions.too_large is None:
         return None
-    votes = Branches(dialect, name, column, conditions, ()).too_large(conditions.too_large)
-    # Oracle has no `fail`, but stops at converting the message.
-    fail = dialect.fail or dialect.as_float.format(x="CONCAT({message}, {text})")
-    error = dialect.fill(fail, "n", message=dialect.text_literal(conditions.scale_message(name)))
+    votes = Branches(dialect, name, column, conditions, ()).scale_vote(conditions.too_large)
+    error = dialect.stop("n", conditions.scale_message(name))
     return f"SUM({votes}) AS n", f"CASE WHEN n > 0 THEN {error} ELSE 1 END"
+
+
+def lost_percent_sign(dialect: Dialect, name: str, lookup: Lookup, column: str) -> str | None:
+    """SQL for whether one row holds 83.7 where 83.7% was fitted. None for other units."""
+    conditions = Conditions.of(lookup)
+    if conditions.too_large is None:
+        return None
+    branches = Branches(dialect, name, column, conditions, ())
+    return f"{branches.scale_vote(conditions.too_large, conditions.large_codes)} = 1"
 
 
 def _kept_columns(

@@ -90,9 +90,23 @@ class _Field:
     def declaration(self) -> Element:
         optype = "continuous" if self._type == "double" else "categorical"
         field = _node("DataField", name=self.name, optype=optype, dataType=self._type)
+        field.extend(self._valid_ranges())
         if (self._type == "double" or self._derived) and "NaN" not in self.conditions.words:
             field.append(_node("Value", value="NaN", property="missing"))
         return field
+
+    def _valid_ranges(self) -> Iterator[Element]:
+        """Make 83.7 invalid where 83.7% was fitted. PMML's default is then to give no result."""
+        if self._type == "double" and (too_large := self.conditions.too_large) is not None:
+            yield _node("Interval", closure="openOpen", rightMargin=_number(too_large))
+            for code in map(_number, self.conditions.large_codes):
+                yield _node("Interval", closure="closedClosed", leftMargin=code, rightMargin=code)
+
+    def _in_scale(self) -> _Test | None:
+        """A field of text has no valid ranges, so there the last bin ends, and 83.7 finds none."""
+        if self._derived and (too_large := self.conditions.too_large) is not None:
+            return _Test(self._number, "lessThan", [_number(too_large)], "double")
+        return None
 
     def derivations(self) -> Iterator[Element]:
         if self._spellings:
@@ -125,7 +139,8 @@ class _Field:
     def characteristic(self, codes: Sequence[str] = (), **attributes: object) -> Element:
         points, conditions = self.variable.points, self.conditions
         tests = [(test.predicate(), index) for test, index in self._tests(conditions)]
-        tests.append((_node("True"), conditions.otherwise))
+        last = self._in_scale()
+        tests.append((last.predicate() if last else _node("True"), conditions.otherwise))
         bins = [_node("Attribute", test, partialScore=spell(points[i])) for test, i in tests]
         for node, (_, index) in zip(bins, tests if codes else (), strict=False):
             node.set("reasonCode", codes[index])
@@ -135,6 +150,8 @@ class _Field:
         """An expression for the value of the bin."""
         conditions = Conditions.of(lookup)
         result = _constant(values[conditions.otherwise])
+        if last := self._in_scale():
+            result = _apply("if", last.expression(), result)
         for test, index in reversed(list(self._tests(conditions))):
             result = _apply("if", test.expression(), _constant(values[index]), result)
         return result
@@ -148,8 +165,9 @@ class _Field:
                 yield _Test(self._text, "equal", [str(boolean).lower()], self._type), index
             for index, numbers in by_bin(conditions.numbers).items():
                 yield from ((test, index) for test in self._equals(numbers))
+        end = math.inf if conditions.too_large is None else conditions.too_large
         for index, cut in enumerate(conditions.cuts or ()):
-            yield from ((test, index) for test in self._below(cut))
+            yield from ((test, index) for test in self._below(min(cut, end)))
 
     def _words(self, conditions: Conditions) -> Iterator[tuple[_Test, int]]:
         for index, words in by_bin(conditions.words).items():

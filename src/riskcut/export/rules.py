@@ -35,7 +35,7 @@ def named_like_hits(columns: Iterable[str]) -> tuple[str, ...]:
 def _hit(dialect: Dialect, rule: Rule, columns: Mapping[str, str]) -> str:
     """1 if the rule hits the row, and else 0. `columns` has the SQL for each variable."""
     cases = (
-        lookup_sql(dialect, c.variable, c.lookup, c.holds, columns[c.variable])
+        lookup_sql(dialect, c.variable, c.lookup, c.holds, columns[c.variable], checks_scale=False)
         for c in rule.conditions
     )
     return "(" + "\n  * ".join(cases) + ")"

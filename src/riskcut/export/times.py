@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from zoneinfo import ZoneInfo
 
 from riskcut.export.dialects import Dialect
-from riskcut.summaries.definitions import DAY, SECOND, TICKS, Clock
+from riskcut.summaries.definitions import DAY, SECOND, SIX_DIGITS, TICKS, Clock
 
 # A zone's changes of offset are written out for these years, since not every database knows zones.
 FIRST_YEAR, LAST_YEAR = 1990, 2059
@@ -157,28 +157,35 @@ class TimeSql:
             return self.whole(column)
         # The database may have been given dates where the file had digits.
         digits = self.whole(f"REPLACE({self.dialect.as_text.format(x=column)}, '-', '')")
-        if clock.form == "yymmdd":
-            century = (
-                f"CASE WHEN {digits} < 300000 THEN 20 WHEN {digits} < 1000000 THEN 19 ELSE 0 END"
-            )
-            digits = f"({digits} + 1000000 * {century})"
+        if clock.form in SIX_DIGITS.values():
+            short = digits if clock.form == "yymmdd" else self._year_first(digits, clock.form)
+            century = f"CASE WHEN {short} < 300000 THEN 20000000 ELSE 19000000 END"
+            digits = f"CASE WHEN {digits} < 1000000 THEN {short} + {century} ELSE {digits} END"
         return f"{digits} * 1000000"
+
+    def _year_first(self, digits: str, form: str) -> str:
+        """Six digits in another order, as YYMMDD."""
+        year, month, day = (self._two_digits(digits, 4 - form.index(part)) for part in "ymd")
+        return f"({year} * 10000 + {month} * 100 + {day})"
+
+    def _two_digits(self, digits: str, places: int) -> str:
+        """The two digits that have so many places to their right."""
+        above = self.divided(digits, 10 ** (places + 2))
+        return f"({self.divided(digits, 10**places)} - 100 * {above})"
 
     def _typed(self, clock: Clock, column: str) -> str:
         dialect, calendar = self.dialect, self._calendar
         time = (calendar.instant if clock.zoned else calendar.naive).format(x=column)
         if not calendar.is_lenient:
             return time
-        message = dialect.text_literal(f"riskcut: {clock.column} holds text that is no ISO date")
-        stop = self.whole(dialect.fill(str(dialect.fail), column, message=message))
+        message = f"riskcut: {clock.column} holds text that is no ISO date"
+        stop = self.whole(dialect.stop(column, message))
         is_given = f"{dialect.as_text.format(x=column)} <> ''"
         return f"COALESCE({time},\n      CASE WHEN {is_given} THEN {stop} END)"
 
     def of_digits(self, digits: str) -> str:
-        def part(places: int) -> str:
-            above = self.divided(digits, 10 ** (places + 2))
-            return f"({self.divided(digits, 10**places)} - 100 * {above})"
-
+        """The microseconds of a time written as YYYYMMDDhhmmss."""
+        part = partial(self._two_digits, digits)
         months = f"({self.divided(digits, 10**10)} - 1970) * 12 + {part(8)} - 1"
         day = self.whole(f"{self._calendar.months.format(day=0, months=months)} + {part(6)} - 1")
         return f"(((({day} * 24 + {part(4)}) * 60 + {part(2)}) * 60 + {part(0)}) * {SECOND})"

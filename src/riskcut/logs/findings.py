@@ -8,7 +8,7 @@ from riskcut.errors import RiskcutError, counted, listing
 from riskcut.logs.survey import LevelCounts, Survey
 from riskcut.logs.variables import Group
 from riskcut.options.logs import EventOptions
-from riskcut.summaries.definitions import TICKS, Clock, Log, length_of
+from riskcut.summaries.definitions import SIX_DIGITS, TICKS, Clock, Log, length_of
 from riskcut.summaries.lookup import OTHER_LEVELS, Level, Lookup, Reading, spell, trim
 
 _CASELESS = Reading("caseless")
@@ -144,8 +144,8 @@ def _guesses(log: Log, survey: Survey, options: EventOptions) -> Iterator[str]:
     for clock in log.clocks:
         if clock.form in TICKS:
             yield f"{clock.column!r} is read as {clock.form} since 1970, in UTC."
-        elif clock.form == "yymmdd":
-            yield f"{clock.column!r} is read as YYMMDD, from 1930 to 2029."
+        elif clock.form in SIX_DIGITS.values():
+            yield f"{clock.column!r} is read as {clock.form.upper()}, from 1930 to 2029."
     for clock in log.clocks[1:]:
         midnights = survey.midnights[clock.column]
         if clock.dated and options.midnight is None and 0 < midnights < survey.counted:

@@ -8,12 +8,13 @@ from typing import cast
 import polars as pl
 
 from riskcut.data.columns import is_text, unnamed
+from riskcut.data.meaning import implausibility
 from riskcut.data.spelling import ORDERS, DecimalMarks, is_no_number, moments, repeats, tidy
 from riskcut.data.text import CellKinds
 from riskcut.errors import RiskcutError, listing
 from riskcut.logs.keys import as_ints
 from riskcut.summaries.arrays import Ints
-from riskcut.summaries.definitions import SECOND, TICKS, Clock, Form, Log
+from riskcut.summaries.definitions import SECOND, SIX_DIGITS, TICKS, Clock, Form, Log
 
 _NAIVE, _UTC = pl.Datetime("us"), pl.Datetime("us", "UTC")
 _ISO = re.compile(
@@ -26,7 +27,7 @@ _ZONE = (
 _HAS_TIME = "[0-9]:[0-9]{2}|[0-9]T[0-9]"
 # The range of each kind of number. Seconds and milliseconds are counted from 1970, in UTC.
 _NUMBER_FORMS: dict[Form, tuple[float, float]] = {
-    "yymmdd": (101, 991_231),
+    **dict.fromkeys(SIX_DIGITS.values(), (101, 991_231)),
     "yyyymmdd": (1e7, 1e8),
     "seconds": (1e8, 1e10),
     "milliseconds": (1e11, 1e13),
@@ -159,15 +160,33 @@ class TimeReader:
         fitting = [form for form, (low, high) in _NUMBER_FORMS.items() if low <= middle <= high]
         if not fitting:
             raise self._no_dates(numbers.drop_nulls())
-        is_settled = self._order == "ymd" or (self._fitted and self._fitted.form == "yymmdd")
-        as_months = numbers.is_between(190_001, 209_912) & (numbers % 100).is_between(1, 12)
-        if as_months.all() and not is_settled:
+        if fitting[0] in SIX_DIGITS.values():
+            return self._six_digit_form(numbers.drop_nulls().unique().sort())
+        return fitting[0]
+
+    def _six_digit_form(self, values: pl.Series) -> Form:
+        """The order that was given, or else the fit's. Only YYMMDD is ever guessed."""
+        days = {form: _of_digits(values, form) for form in SIX_DIGITS.values()}
+        for form in (SIX_DIGITS.get(self._order or ""), self._fitted and self._fitted.form):
+            # A few mistyped dates must give an error, and not another order.
+            if form in days and days[form].count() > len(values) / 2:
+                return form
+        if (values.is_between(190_001, 209_912) & (values % 100).is_between(1, 12)).all():
             raise RiskcutError(
-                f"Column {self._column!r} holds numbers such as {middle:.0f}, which may be months "
-                "or days. Write months as their last day, as in 20240131; for YYMMDD, give "
+                f"Column {self._column!r} holds numbers such as {values[0]:.0f}, which may be "
+                "months or days. Write months as their last day, as in 20240131; for YYMMDD, give "
                 "--date-order ymd."
             )
-        return fitting[0]
+        ranks = {form: implausibility(own.cast(pl.Date).to_numpy()) for form, own in days.items()}
+        year_first = ranks.pop("yymmdd")
+        rivals = (form for form, rank in ranks.items() if rank <= year_first)
+        if any(days[form].count() > len(values) / 2 for form in rivals):
+            raise RiskcutError(
+                f"Column {self._column!r} holds dates such as {values[0]:06.0f}, in which the day, "
+                "the month or the year may come first. Give date_order (--date-order): dmy, mdy "
+                "or ymd."
+            )
+        return "yymmdd"
 
     def _no_dates(self, odd: pl.Series) -> RiskcutError:
         return RiskcutError(
@@ -184,8 +203,11 @@ class TimeReader:
 
 def _of_digits(numbers: pl.Series, form: Form) -> pl.Series:
     digits = numbers.set(numbers % 1 != 0, None).cast(pl.Int64, strict=False)
-    if form == "yymmdd":  # As in Excel, 00 to 29 are in this century.
-        digits += 19_000_000 + 1_000_000 * (digits < 300_000).cast(pl.Int64)
+    if form in SIX_DIGITS.values():
+        digits = digits.set(digits >= 10**6, None)
+        year, month, day = (digits // 10 ** (4 - form.index(part)) % 100 for part in "ymd")
+        century = 19 + (year < 30).cast(pl.Int64)  # As in Excel, 00 to 29 are in this century.
+        digits = ((century * 100 + year) * 100 + month) * 100 + day
     layout = "%Y%m%d" + "%H%M%S" * (form == "yyyymmddhhmmss")
     return digits.cast(pl.String).str.to_datetime(layout, time_unit="us", strict=False)
 

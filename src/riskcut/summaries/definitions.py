@@ -25,8 +25,20 @@ ROUNDING_SCALES = ((1e3, 1e9), (1e6, 1e6), (1e12, 1e3))
 ROUNDING_HALF = 0.5003
 
 Form = Literal[
-    "time", "dmy", "mdy", "ymd", "yymmdd", "yyyymmdd", "yyyymmddhhmmss", "seconds", "milliseconds"
+    "time",
+    "dmy",
+    "mdy",
+    "ymd",
+    "ddmmyy",
+    "mmddyy",
+    "yymmdd",
+    "yyyymmdd",
+    "yyyymmddhhmmss",
+    "seconds",
+    "milliseconds",
 ]
+# The form of a date in six digits, for each order of day, month and year.
+SIX_DIGITS: dict[str, Form] = {"dmy": "ddmmyy", "mdy": "mmddyy", "ymd": "yymmdd"}
 TICKS = {"seconds": SECOND, "milliseconds": 1000}
 
 
@@ -57,7 +69,7 @@ class Clock:
 
     @property
     def in_digits(self) -> bool:
-        return self.form in ("yymmdd", "yyyymmdd", "yyyymmddhhmmss")
+        return self.form in (*SIX_DIGITS.values(), "yyyymmdd", "yyyymmddhhmmss")
 
 
 @dataclass(frozen=True)

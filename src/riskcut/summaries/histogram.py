@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -16,6 +16,8 @@ _SHARE_STEP = 2.0**-34
 _MAX_CELLS_PER_SLOT = 8
 # An edge may move this far, in cells, from its equal-weight place to reach a short decimal.
 _MAX_SHIFT = 0.3
+# Numbers that differ by this share of their size, as 0.3 and 0.1 + 0.2 do, are one value.
+_FLOAT_NOISE = 1e-14
 _LARGEST = float(np.finfo(np.float64).max)
 # Powers of ten beyond this are not exact floats, so their multiples are not short decimals.
 _EXACT_POWERS = 22
@@ -46,11 +48,13 @@ class Histogram:
     """Whether the values have fractions, and were all once rounded to float32."""
     heaviest_mixed: float = field(init=False)
     """The highest share of the weight in any mixed slot."""
+    is_noisy: bool = field(init=False)
+    """Whether any two of the slots' lowest and highest values differ by float noise alone."""
 
     def __post_init__(self) -> None:
         below = np.empty(len(self) + 1)
         found = _survey(self.low, self.high, self.weight, self.sizes, below)
-        names = "rows", "n_mixed", "whole", "is_float32", "heaviest_mixed"
+        names = "rows", "n_mixed", "whole", "is_float32", "heaviest_mixed", "is_noisy"
         vars(self).update(zip(names, found, strict=True), share_below=below)
 
     def __len__(self) -> int:
@@ -77,8 +81,8 @@ class Histogram:
 @kernel(nogil=False)
 def _survey(
     low: Numbers, high: Numbers, weight: Floats, sizes: Ints, below: Floats
-) -> tuple[int, int, bool, bool, float]:
-    rows, n_mixed, whole, is_float32, heaviest = 0, 0, True, True, 0.0
+) -> tuple[int, int, bool, bool, float, bool]:
+    rows, n_mixed, whole, is_float32, heaviest, is_noisy = 0, 0, True, True, 0.0, False
     below[0] = 0.0
     for slot in range(len(low)):
         below[slot + 1] = below[slot] + weight[slot]
@@ -93,7 +97,15 @@ def _survey(
         is_float32 &= (np.float32(least) == least) & (np.float32(most) == most)
         share = (below[slot + 1] - below[slot]) * (least < most)
         heaviest = share if share > heaviest else heaviest
-    return rows, n_mixed, whole, is_float32 and not whole, heaviest
+        is_noisy |= (least < most) & (most <= _past_noise(least))
+        is_noisy |= (slot > 0) & (least <= _past_noise(high[slot - 1]))
+    return rows, n_mixed, whole, is_float32 and not whole, heaviest, is_noisy and not whole
+
+
+@in_kernels
+def _past_noise(value: Any) -> Any:
+    """The highest number that counts as this value. It never reaches the next whole number."""
+    return value + np.minimum(np.abs(value) * _FLOAT_NOISE, 0.1)
 
 
 class CutRule(Protocol):
@@ -141,14 +153,35 @@ def coarse_slots(histogram: Histogram, plan: ColumnPlan) -> set[int]:
 def choose_edges(histogram: Histogram, max_cells: int, required: tuple[float, ...]) -> Numbers:
     """Choose the cell edges, the required ones among them, once no slot is too coarse."""
     given = _in_column_type(required, histogram)
-    if len(histogram) <= max_cells and not histogram.n_mixed:
-        edges = short_decimals(histogram.high[:-1], histogram.low[1:], whole=histogram.whole)
+    joined = _join_noise(histogram) if histogram.is_noisy else histogram
+    if len(joined) <= max_cells and not histogram.n_mixed:
+        above = joined.high[:-1] if joined.whole else _past_noise(joined.high[:-1])
+        edges = short_decimals(above, joined.low[1:], whole=joined.whole)
         if required:  # which already separate the values on their two sides
-            separated = np.searchsorted(histogram.low, given) - 1
+            separated = np.searchsorted(joined.low, given) - 1
             edges = edges[~np.isin(np.arange(len(edges)), separated)]
     else:
-        edges = _equal_weight_edges(histogram, max(max_cells - len(given), 1))
+        edges = _equal_weight_edges(joined, max(max_cells - len(given), 1))
+        if histogram.is_noisy:
+            edges = _clear_of_noise(edges, histogram)
     return np.union1d(edges, given) if required else edges
+
+
+def _join_noise(histogram: Histogram) -> Histogram:
+    """Join the neighbouring slots that hold one value, but for float noise."""
+    low, high = histogram.low, histogram.high
+    is_single = high <= _past_noise(low)
+    joins = is_single[:-1] & is_single[1:] & (low[1:] <= _past_noise(high[:-1]))
+    firsts, lasts = np.flatnonzero(np.append(True, ~joins)), np.append(~joins, True)
+    weight, sizes = (np.add.reduceat(own, firsts) for own in (histogram.weight, histogram.sizes))
+    return Histogram(histogram.slots[firsts], low[firsts], high[lasts], weight, sizes)
+
+
+def _clear_of_noise(edges: Numbers, histogram: Histogram) -> Numbers:
+    """Drop each edge that lies above a slot's lowest or highest value by float noise alone."""
+    known = np.union1d(histogram.low, histogram.high)
+    clear: Numbers = edges[edges > _past_noise(known[known.searchsorted(edges) - 1])]
+    return clear
 
 
 def _in_column_type(cuts: tuple[float, ...], histogram: Histogram) -> Numbers:
@@ -179,7 +212,7 @@ def _place_edges(
         while last < len(low) - 1 and below[last + 1] <= after:
             last += 1
         # A value with too much weight to share a cell gets an edge on each side.
-        is_heavy = first == last > fenced and low[first] == high[first]
+        is_heavy = first == last > fenced and high[first] <= _past_noise(low[first])
         for gap in range(first - 1, first + is_heavy):
             if not is_heavy:
                 above = _value_in(low[first], high[first], below[first], below[first + 1], before)
@@ -188,6 +221,7 @@ def _place_edges(
                 above, up_to, fenced = high[gap], low[gap + 1], first
             else:
                 continue
+            above = _past_noise(above)
             if above < up_to:
                 edge = _short_decimal(above, up_to, whole)
                 edge = np.ceil(edge) if whole else edge
@@ -232,7 +266,7 @@ def value_at(histogram: Histogram, share: float) -> float:
 def _value_in(low: float, high: float, start: float, end: float, share: float) -> float:
     """The value at this share, in a slot that runs from one share to another."""
     inside = low + (high - low) * (share - start) / (end - start) if end > start else low
-    return inside if math.isfinite(inside) else low
+    return inside if math.isfinite(inside) and high > _past_noise(low) else low
 
 
 def short_decimals(above: Numbers, up_to: Numbers, *, whole: bool = False) -> Numbers:

@@ -44,7 +44,14 @@ class Workbench:
     @property
     def url(self) -> str:
         """The page's address, with the token that opens it."""
-        return f"http://{_HOST}:{self._port}/?token={self._application.token}"
+        return self._address(self._application.token)
+
+    def _address(self, token: str) -> str:
+        return f"http://{_HOST}:{self._port}/?token={token}"
+
+    def _open_browser(self) -> None:
+        address = self._address(self._application.opening_token())
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
     @property
     def card(self) -> Scorecard:
@@ -112,7 +119,7 @@ def edit(
         f"It saves each edit in {settings}, and writes the card into {folder}. {stop}", flush=True
     )
     if browser and _has_screen():
-        threading.Thread(target=webbrowser.open, args=(workbench.url,), daemon=True).start()
+        workbench._open_browser()
     if waits:
         workbench.wait()
     return workbench

@@ -1,8 +1,10 @@
 """The workbench's web application: who may use it, and what each request does."""
 
+import math
 import re
 import secrets
 import threading
+import time
 import traceback
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -14,7 +16,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.responses import (
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+)
 from starlette.routing import Route
 
 from riskcut.errors import RiskcutError
@@ -30,6 +38,8 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# A browser that riskcut starts must ask for its page within so many seconds.
+_SECONDS_TO_OPEN = 120
 # The settings that the page may change, with the number of keys that lead to each value.
 _EDITABLE = {"max_variables": 1, "keep": 2, "drop": 2, "overrides": 3}
 
@@ -55,19 +65,24 @@ class _Edit(_Request):
 _Asked = TypeVar("_Asked", bound=_Request)
 
 
-def _why_forbidden(request: Request, token: str) -> str | None:
-    """The Host shuts out a site whose name is pointed here, and the Origin any other site."""
+def _why_foreign(request: Request) -> str | None:
+    """Why a request is refused as another site's.
+
+    The Host header shows a site whose name is pointed at this machine, and Origin any other.
+    """
     host = request.headers.get("host", "")
     if not _LOOPBACK.fullmatch(host):
         return "The workbench answers only at 127.0.0.1 or localhost."
     if request.headers.get("origin", f"http://{host}") != f"http://{host}":
         return "The workbench answers only its own page."
+    return None
+
+
+def _has_token(request: Request, token: str) -> bool:
     # Not a cookie, which the browser would send to every other port of this machine too.
     bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
     given = bearer or request.query_params.get("token", "")
-    if not secrets.compare_digest(given.encode(), token.encode()):
-        return "Open the whole address that riskcut edit printed, with its token."
-    return None
+    return secrets.compare_digest(given.encode(), token.encode())
 
 
 class Application:
@@ -76,6 +91,7 @@ class Application:
     def __init__(self, editing: Editing, write: Callable[[], str]) -> None:
         self.token, self.lock = secrets.token_urlsafe(24), threading.Lock()
         self._editing, self._view, self._write = editing, View(editing), write
+        self._opening_token, self._opens_until = "", -math.inf
         actions = {
             "edit": self._doing(_Edit, self._edit),
             "undo": self._doing(_Request, lambda asked: editing.undo(asked.revision)),
@@ -90,9 +106,27 @@ class Application:
         guard = Middleware(BaseHTTPMiddleware, dispatch=self._guard)
         self.asgi = Starlette(routes=routes, middleware=[guard])
 
+    def opening_token(self) -> str:
+        """A token that opens the page once, soon, by a redirect to the address with the real one.
+
+        It is for a browser's command line, which the machine's other users can read.
+        """
+        self._opening_token = secrets.token_urlsafe(24)
+        self._opens_until = time.monotonic() + _SECONDS_TO_OPEN
+        return self._opening_token
+
     async def _guard(self, request: Request, answer: RequestResponseEndpoint) -> Response:
-        why = _why_forbidden(request, self.token)
-        response = PlainTextResponse(why, 403) if why else await answer(request)
+        response: Response
+        if why := _why_foreign(request):
+            response = PlainTextResponse(why, 403)
+        elif _has_token(request, self.token):
+            response = await answer(request)
+        elif time.monotonic() < self._opens_until and _has_token(request, self._opening_token):
+            self._opens_until = -math.inf
+            response = RedirectResponse(f"/?token={self.token}", 303)
+        else:
+            why = "Open the whole address that riskcut edit printed, with its token."
+            response = PlainTextResponse(why, 403)
         response.headers.update(_HEADERS)
         return response
 
