@@ -41,6 +41,7 @@ def table_bytes() -> int:
 
 
 def batch_rows(row_bytes: float) -> int:
+    """Return how many rows of this size a batch may have, within the memory budget."""
     return min(max(int(table_bytes() / _BATCHES / max(row_bytes, 1)), 1), BATCH_ROWS)
 
 
@@ -61,7 +62,7 @@ Request = TypeVar("Request")
 Result = TypeVar("Result")
 
 # With fewer rows than this, a column is done before a thread could take over.
-_WORTH_A_THREAD = 10_000
+_FEWEST_THREADED_ROWS = 10_000
 _THREAD = threading.local()
 
 
@@ -82,7 +83,11 @@ def each_in_threads(
     threads, rest = pl.thread_pool_size(), iter(items)
     first = list(islice(rest, 2))
     items = chain(first, rest)
-    if min(threads, len(first)) < 2 or rows < _WORTH_A_THREAD or vars(_THREAD).get("is_worker"):
+    if (
+        min(threads, len(first)) < 2
+        or rows < _FEWEST_THREADED_ROWS
+        or vars(_THREAD).get("is_worker")
+    ):
         yield from map(work, items)
         return
     coming: deque[Future[Result]] = deque()
@@ -99,27 +104,28 @@ def each_in_threads(
 
 @cache
 def _workers(threads: int, _process: int) -> ThreadPoolExecutor:
-    """A process's own threads, since a fork copies none."""
+    """The pool of threads. Each process gets its own, since a fork copies no threads."""
     return ThreadPoolExecutor(threads, "riskcut", partial(setattr, _THREAD, "is_worker", True))
 
 
-# Threads that run Python at once only pass the GIL to and fro, which costs more than the work.
-TURN = threading.Lock()
+# Held around stretches of pure Python. Threads that ran those at once would only pass the GIL
+# to and fro, which costs more than the work.
+PYTHON_LOCK = threading.Lock()
 
 
 def in_step(
     work: Mapping[Item, Generator[Request, Any, Result]],
     answer: Callable[[dict[Item, Request]], Mapping[Item, Any]],
 ) -> dict[Item, Result]:
-    """Run pieces of work that yield requests, so that each round of those is answered at once.
+    """Advance generators together, and answer each round of their requests in one call.
 
-    Among threads, one at a time runs the work's own Python, while the others await answers.
+    Only one thread at a time runs the generators' Python, while the others are in `answer`.
     """
     results: dict[Item, Result] = {}
     answers: Mapping[Item, Any] = dict.fromkeys(work)
     while answers:
         requests = {}
-        with TURN:
+        with PYTHON_LOCK:
             for key, own in answers.items():
                 try:
                     requests[key] = work[key].send(own)
@@ -129,26 +135,26 @@ def in_step(
     return {key: results[key] for key in work}
 
 
-_SPARE, _MOST_SPARE_VALUES = threading.local(), 2**22
+_SCRATCH, _MOST_SCRATCH_VALUES = threading.local(), 2**22
 
 
 def scratch(name: str, shape: tuple[int, ...], dtype: type = float) -> Any:
-    """An uncleared array for the length of one call, in memory that this thread uses again.
+    """An uncleared work array, valid until this thread next asks for one of the same name.
 
     A fresh one would cost more in page faults than a short column does to count.
     """
     import numpy as np
 
-    size, spare = math.prod(shape), vars(_SPARE).get(name)
+    size, spare = math.prod(shape), vars(_SCRATCH).get(name)
     if spare is None or len(spare) < size:
         spare = np.empty(size, dtype)
-        if size <= _MOST_SPARE_VALUES:
-            setattr(_SPARE, name, spare)
+        if size <= _MOST_SCRATCH_VALUES:
+            setattr(_SCRATCH, name, spare)
     return spare[:size].reshape(shape)
 
 
 class _OneBlasThread(ContextDecorator):
-    """On small matrices BLAS's threads gain nothing, and they go on spinning while ours work.
+    """Limits BLAS to one thread. On small matrices more gain nothing, and spin while ours work.
 
     The limit is the whole process's, so it is lifted when the last thread that wants it is done.
     """
@@ -193,7 +199,7 @@ def read_ahead(frames: Iterator[pl.DataFrame]) -> Generator[pl.DataFrame, None, 
             yield frame
 
 
-# Polars answers a trivial query within milliseconds, or never.
+# After a fork, Polars either answers a trivial query within milliseconds, or hangs.
 _ANSWER_SECONDS = 2.0
 _forked = threading.Event()
 if hasattr(os, "register_at_fork"):  # Windows has no fork.
@@ -225,7 +231,7 @@ _COMPILING = {"error_model": "numpy", "no_cfunc_wrapper": True}
 def in_kernels(function: Function, **options: Any) -> Function:
     """Let kernels call this function. It must neither allocate nor return arrays.
 
-    It then counts no references to them, and is quicker than a kernel both to compile and to run.
+    Numba then counts no references to arrays, so it is quicker than a kernel to compile and to run.
     """
     from numba.extending import register_jitable
 
@@ -294,7 +300,7 @@ class _OptionalCache:
                 Path(self._cache._cache_file._index_path).unlink()
 
 
-PATIENCE_SECONDS = 1.0
+BAR_DELAY_SECONDS = 1.0
 _REFRESH_SECONDS = 0.1
 # Only the outermost job shows a bar.
 _ONE_BAR = threading.Lock()
@@ -323,7 +329,7 @@ def progress(doing: str | None, total: int | None = None) -> Iterator[Callable[[
 
 
 class _Bar(threading.Thread):
-    """A thread that draws the progress bar once a job has run for `PATIENCE_SECONDS`."""
+    """A thread that draws the progress bar once a job has run for `BAR_DELAY_SECONDS`."""
 
     def __init__(self, doing: str, total: int | None) -> None:
         super().__init__(daemon=True)
@@ -332,7 +338,7 @@ class _Bar(threading.Thread):
         self.finished = threading.Event()
 
     def run(self) -> None:
-        if self.finished.wait(PATIENCE_SECONDS):
+        if self.finished.wait(BAR_DELAY_SECONDS):
             return
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn

@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import riskcut as rc
-from riskcut.data.files.table import Columnar
+from riskcut.data.files.columnar import Columnar
 
 ROWS, COLUMNS = 4_000, 60
 

@@ -26,7 +26,7 @@ def wait_for(text, stream):
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(runtime, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(runtime, "BAR_DELAY_SECONDS", 0)
     monkeypatch.setenv("TERM", "xterm")
 
 
@@ -49,7 +49,7 @@ def test_a_pass_shows_a_bar(monkeypatch):
 
 
 def test_quick_work_shows_and_imports_nothing(monkeypatch):
-    monkeypatch.setattr(runtime, "PATIENCE_SECONDS", 600)
+    monkeypatch.setattr(runtime, "BAR_DELAY_SECONDS", 600)
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     monkeypatch.delitem(sys.modules, "rich.progress", raising=False)
     rc.screen(rc.demo_data(500), "bad")

@@ -6,7 +6,8 @@ import polars as pl
 
 from riskcut.api.results import Review
 from riskcut.api.reviewing import direction, open_sample, require_both, require_numbers, target_of
-from riskcut.data.datasets import Dataset, warn_of_unseen
+from riskcut.data.datasets import Dataset
+from riskcut.data.recoding import warn_of_unseen
 from riskcut.data.samples import Sample
 from riskcut.data.text import Expected
 from riskcut.engine.comparing import CountPairs

@@ -11,6 +11,7 @@ import polars as pl
 
 from riskcut.api.holdouts import find_later, find_split, hold_out, periods_of, undated_notes
 from riskcut.data.columns import is_text
+from riskcut.data.conversion import Conversion
 from riskcut.data.datasets import Dataset, SparkDataset, Stream
 from riskcut.data.samples import (
     DEVELOPMENT,
@@ -20,7 +21,6 @@ from riskcut.data.samples import (
     MarkedSplit,
     Sample,
 )
-from riskcut.data.spelling import Conversion
 from riskcut.data.target import (
     Extent,
     Outcome,

@@ -7,7 +7,8 @@ import polars as pl
 
 from riskcut.api.results import Result, shareable, stage_report, stage_saved
 from riskcut.api.scorecard import Scorecard
-from riskcut.data.files.writing import Outputs, write_summary
+from riskcut.data.files.outputs import Outputs
+from riskcut.data.files.writing import write_summary
 
 PAGE = "report.html"
 

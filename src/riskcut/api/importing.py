@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from riskcut.api.scorecard import Scorecard
-from riskcut.data.datasets import Origin
 from riskcut.data.files.source import read_cells
+from riskcut.data.origin import Origin
 from riskcut.errors import Note, RiskcutError, announce, counted
 from riskcut.options.base import takes
 from riskcut.options.life import ImportOptions

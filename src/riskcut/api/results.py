@@ -10,13 +10,15 @@ import polars as pl
 from riskcut.api.logs import Logs, definitions_in, for_applying, is_given, known_definitions
 from riskcut.api.rows import RowOutput, woe_codings
 from riskcut.binning.record import BinnedVariable
-from riskcut.data.datasets import Origin, Recoder, Unseen, open_dataset
+from riskcut.data.datasets import open_dataset
+from riskcut.data.files.outputs import Outputs
 from riskcut.data.files.table import PathLike
-from riskcut.data.files.writing import Outputs
+from riskcut.data.origin import Origin
+from riskcut.data.recoding import Recoder, Unseen
 from riskcut.engine.lookups import BinRecoder
 from riskcut.engine.scoring import Scorer, ScoreRecoder
 from riskcut.errors import RiskcutError
-from riskcut.export.conditions import case_inputs
+from riskcut.export.cases import case_inputs
 from riskcut.export.dialects import find_dialect
 from riskcut.export.pmml import write_pmml
 from riskcut.export.request import Request, free_names

@@ -9,17 +9,11 @@ import numpy as np
 import polars as pl
 
 from riskcut.binning.record import BinnedVariable
-from riskcut.data.datasets import (
-    Dataset,
-    Recoder,
-    SparkDataset,
-    Unseen,
-    matching,
-    open_dataset,
-    warn_of_unseen,
-)
+from riskcut.data.datasets import Dataset, SparkDataset, matching, open_dataset
+from riskcut.data.files.outputs import Outputs
 from riskcut.data.files.table import PathLike
-from riskcut.data.files.writing import Outputs, check_ending, write_table
+from riskcut.data.files.writing import check_ending, write_table
+from riskcut.data.recoding import Recoder, Unseen, warn_of_unseen
 from riskcut.engine.lookups import (
     Binner,
     BinRecoder,

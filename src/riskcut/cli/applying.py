@@ -96,7 +96,8 @@ def export(saved: str, to: str, out: str | None, **flags: Any) -> None:
 
     PMML and test cases have 4 reasons, unless --reasons is given.
     """
-    from riskcut.data.files.writing import Outputs, write_table
+    from riskcut.data.files.outputs import Outputs
+    from riskcut.data.files.writing import write_table
 
     result = rc.load(saved)
     if not (method := getattr(result, _METHODS[to], None)):

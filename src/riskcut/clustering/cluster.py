@@ -80,7 +80,7 @@ class Cluster:
         return self._projection[0] ** 2 / self.explained
 
     def drop_projection(self) -> None:
-        """Free two numbers for every variable, which thousands of clusters could not all keep."""
+        """Free the cached projection, which is too large for thousands of clusters to keep."""
         self.__dict__.pop("_projection", None)
 
     def scoring(self) -> Floats:

@@ -98,7 +98,7 @@ class Clustered:
     correlations: Correlations
     steps: tuple[Step, ...]
     noted: Statistics | None = None
-    """The statistics as the search noted them. Version 1 of the saved format has none."""
+    """The statistics that the search computed. Version 1 of the saved format has none."""
     excerpt: Excerpt | None = None
     """In a large result that was loaded, this stands in for the matrix, which is empty."""
 
@@ -177,7 +177,7 @@ class Clustered:
 
 
 class Levels:
-    """Describes one partition after another, working only on the clusters that differ."""
+    """Computes the statistics of each partition in turn, from the clusters that changed."""
 
     solution: Solution
 
@@ -206,7 +206,7 @@ class Levels:
 
     @property
     def criteria(self) -> tuple[Floats, Floats]:
-        """Each cluster's second eigenvalue and proportion, as computed and not as shown."""
+        """Each cluster's second eigenvalue and proportion, before any rounding to their limits."""
         members = self.solution.members
         first, second = self._eigenvalues[:, : len(members)]
         return np.where(members > 1, second, -np.inf), first / members

@@ -22,7 +22,7 @@ def cluster_variables(correlations: Correlations, options: ClusteringOptions) ->
     clusters = {0: Cluster(corr, np.arange(len(corr)))}
     levels, steps = Levels(len(corr), limit), []
     levels.add(clusters)
-    # Only one holder keeps each cluster, so that a large one is freed as soon as it is split.
+    # A cluster is popped when it is handed on, so that a large one is freed once it is split.
     partition = None if options.hierarchy else _Partition(clusters.pop(0), limit)
     for count in range(1, limit):
         before = levels.solution

@@ -27,7 +27,7 @@ def from_pandas(name: str, column: Any) -> pl.Series:
         return pl.Series(name, column.array.__arrow_array__())
     if dtype.name.startswith("period"):
         return from_pandas(name, column.dt.start_time)
-    if dtype.kind == "M":  # the local time, which is what a month of application goes by
+    if dtype.kind == "M":  # Local time, so that an application falls in its local month.
         return pl.Series(name, column.dt.tz_localize(None).to_numpy("datetime64[us]"))
     if dtype.kind == "m":
         return pl.Series(name, column.to_numpy("timedelta64[us]"))

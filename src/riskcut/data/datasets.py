@@ -6,26 +6,28 @@ import sys
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from riskcut.data.columns import (
     by_name,
+    columns_of,
     from_matrix,
     from_pandas,
     unnamed,
     value_bytes,
     zoned_from_pandas,
 )
+from riskcut.data.conversion import Conversion
 from riskcut.data.files.held import HeldColumns
 from riskcut.data.files.source import Source, open_source
-from riskcut.data.spelling import Conversion, DecimalMarks
+from riskcut.data.origin import Derivation, Origin
+from riskcut.data.recoding import NewColumns, Recoder, Unseen, assemble, warn_of_unseen
+from riskcut.data.spelling import DecimalMarks
 from riskcut.data.text import (
     UNKNOWN,
     Expected,
@@ -34,48 +36,9 @@ from riskcut.data.text import (
     infer_conversions,
     may_hold_values,
 )
-from riskcut.errors import Note, RiskcutError, listing, suggestion, warn
+from riskcut.errors import RiskcutError, listing, suggestion
 from riskcut.options.reading import ReadingOptions
 from riskcut.runtime import batch_rows, in_threads, progress, reading, require_threads, table_bytes
-from riskcut.summaries.definitions import Definitions
-
-Array = NDArray[Any]
-
-
-# The rows of each column whose value is unseen, and those whose number is far out of range.
-Unseen = Counter[tuple[str, Literal["unseen", "far"]]]
-
-_FATES = {
-    "unseen": "Levels or missing values unseen in fitting were given WOE 0, or a card's points "
-    "for Unseen.",
-    "far": "Numbers far outside the range of development were put in the outer bins. They may be "
-    "new codes, or in another unit.",
-}
-
-
-# Numbers stay NumPy arrays, which pandas and Polars can both take over without a copy.
-NewColumns = dict[str, pl.Series | Array]
-
-
-class Recoder(Protocol):
-    """Makes new columns, such as WOE or scores, from a batch of rows."""
-
-    @property
-    def inputs(self) -> Sequence[str]: ...
-
-    @property
-    def expected(self) -> Expected:
-        """What the inputs were in fitting, so that a file is read in the same way."""
-
-    def __call__(self, frame: pl.DataFrame, unseen: Unseen) -> NewColumns:
-        """Return the new columns, and count values never seen in fitting into `unseen`."""
-
-
-def warn_of_unseen(unseen: Unseen, so_far: bool = False) -> None:
-    for kind, fate in _FATES.items() if unseen else ():
-        found = sorted((name, rows) for (name, of), rows in unseen.items() if rows and of == kind)
-        if counts := [f"{name!r} {rows:,}" for name, rows in found]:
-            warn(f"{fate} Rows{' so far' * so_far}, by column: {', '.join(counts)}.")
 
 
 class Stream(NamedTuple):
@@ -96,12 +59,9 @@ class Stream(NamedTuple):
         return self._replace(read=read, head=convert(self.head, conversions))
 
 
-class Derivation(NamedTuple):
-    """The variables that were added to a table from logs, what was found, and the logs' files."""
-
-    definitions: Definitions | None = None
-    notes: tuple[Note, ...] = ()
-    paths: tuple[Path, ...] = ()
+def head_of(rows: pl.DataFrame | Stream) -> pl.DataFrame:
+    """A frame that shows the columns' types: the rows themselves, or a stream's first ones."""
+    return rows.head if isinstance(rows, Stream) else rows
 
 
 _NO_OPTIONS = ReadingOptions.model_construct()
@@ -170,8 +130,8 @@ class Dataset(ABC):
         self, rows: pl.DataFrame | Stream, names: Iterable[str], expected: Expected
     ) -> pl.DataFrame | Stream:
         """Turn the text among these loaded columns into the numbers or dates that a CSV gives."""
-        head = rows.head if isinstance(rows, Stream) else rows
-        text = self.unread(head.schema, names)
+        if not (text := self.unread(head_of(rows).schema, names)):
+            return rows
         with progress(reading(text)):
             text = _may_hold_values(rows, text)
             return self._converted(rows, text, expected) if text else rows
@@ -179,7 +139,7 @@ class Dataset(ABC):
     def _converted(
         self, rows: pl.DataFrame | Stream, text: Sequence[str], expected: Expected
     ) -> pl.DataFrame | Stream:
-        head = rows.head if isinstance(rows, Stream) else rows
+        head = head_of(rows)
 
         def pieces(some: Sequence[str]) -> Iterator[pl.DataFrame]:
             size = batch_rows(sum(value_bytes(head.get_column(name)) for name in some))
@@ -198,7 +158,11 @@ class Dataset(ABC):
     def with_codes(
         self, expected: Expected, schema: Mapping[str, pl.DataType], names: Sequence[str]
     ) -> Expected:
-        """Whole numbers are levels where the user made them categorical, or text among numbers."""
+        """Mark the columns whose whole numbers are levels, since they were stored as text.
+
+        In a categorical column any whole number is a level. In plain text, small ones are, if the
+        table has other columns that are stored as numbers.
+        """
         # Any one column of numbers may be just the target.
         is_typed = bool(names) and sum(dtype.is_numeric() for dtype in self._types()) > 1
         known = dict(expected)
@@ -213,7 +177,7 @@ class Dataset(ABC):
         return next(self._batches(self.names, UNKNOWN, ())).dtypes
 
     def unread(self, schema: Mapping[str, pl.DataType], names: Iterable[str]) -> list[str]:
-        """Those of these columns that are text, of which it is not yet decided what it holds."""
+        """The columns of text among these that have not yet been examined for numbers or dates."""
         text = (n for n in names if isinstance(schema[n], pl.String | pl.Categorical))
         return [name for name in text if name not in self._decided]
 
@@ -247,8 +211,8 @@ class Dataset(ABC):
 
 
 def _may_hold_values(rows: pl.DataFrame | Stream, text: Sequence[str]) -> list[str]:
-    """Those of these columns of text in which a quick look finds anything but words."""
-    head = rows.head if isinstance(rows, Stream) else rows
+    """The columns of text in which a sample has a cell that may be a number or a date."""
+    head = head_of(rows)
     words = [name for name in text if not may_hold_values(head.get_column(name))]
     if words and isinstance(rows, Stream):
         size = batch_rows(sum(value_bytes(head.get_column(name)) for name in words))
@@ -275,12 +239,8 @@ def matching(names: Iterable[str], columns: Sequence[str]) -> list[str]:
 
 
 def union(first: Sequence[str], second: Sequence[str]) -> list[str]:
+    """The names in either list, each once, in order."""
     return list(dict.fromkeys([*first, *second]))
-
-
-def assemble(frame: pl.DataFrame, passed: Sequence[str], new: NewColumns) -> pl.DataFrame:
-    columns = {name: frame.get_column(name) for name in passed}
-    return pl.DataFrame(columns | new)
 
 
 # Polars frames have no metadata, so `read` leaves the file's labels in this attribute. A pandas
@@ -296,8 +256,7 @@ class PolarsDataset(Dataset):
         self._data = data
 
     def frame(self, columns: Sequence[str], expected: Expected = UNKNOWN) -> pl.DataFrame:
-        # Not `select`, which would take a name such as `^a$` or `*` for a pattern.
-        return pl.DataFrame({name: self._data.get_column(name) for name in columns})
+        return columns_of(self._data, columns)
 
 
 class MatrixDataset(PolarsDataset):
@@ -377,7 +336,7 @@ class LazyDataset(Dataset):
         return self._schema.values()
 
     def load(self, columns: Sequence[str], expected: Expected = UNKNOWN) -> pl.DataFrame | Stream:
-        return Stream(self._read, self._nothing(columns))
+        return Stream(self._read, self._no_rows(columns))
 
     def recode(self, recoder: Recoder, passed: Sequence[str], unseen: Unseen) -> pl.LazyFrame:
         """Recode lazily, warning of each column's unseen values when they are first met."""
@@ -394,7 +353,7 @@ class LazyDataset(Dataset):
         columns = union(passed, recoder.inputs)
         return self._select(columns).map_batches(
             recoded,
-            schema=recoded(self._nothing(columns)).schema,
+            schema=recoded(self._no_rows(columns)).schema,
             streamable=True,
             slice_pushdown=True,
             predicate_pushdown=False,
@@ -404,17 +363,17 @@ class LazyDataset(Dataset):
     def _batches(
         self, columns: Sequence[str], expected: Expected, verbatim: Collection[str]
     ) -> Iterator[pl.DataFrame]:
-        return self._read(columns, batch_rows(sum(map(value_bytes, self._nothing(columns)))))
+        return self._read(columns, batch_rows(sum(map(value_bytes, self._no_rows(columns)))))
 
     def _read(self, columns: Sequence[str], rows: int) -> Iterator[pl.DataFrame]:
         frames = iter(self._select(columns).collect_batches(chunk_size=rows, lazy=True))
-        yield next(frames, self._nothing(columns))
+        yield next(frames, self._no_rows(columns))
         yield from frames
 
     def _select(self, columns: Sequence[str]) -> pl.LazyFrame:
         return by_name(self._data, self.names, columns)
 
-    def _nothing(self, columns: Sequence[str]) -> pl.DataFrame:
+    def _no_rows(self, columns: Sequence[str]) -> pl.DataFrame:
         return pl.DataFrame(schema={name: self._schema[name] for name in columns})
 
 
@@ -467,7 +426,8 @@ class FileDataset(Dataset):
             # These columns fit as values, though the whole file would not as text.
             with progress(reading(columns)):
                 return pl.concat(read(columns, batch_rows(row_bytes)), rechunk=False)
-        if source.is_columnar and source.rows and self.room == 1:  # which may take it all
+        # Held columns may fill the whole budget, so a log, which has only a share, holds none.
+        if source.is_columnar and source.rows and self.room == 1:
             held = HeldColumns(source, head, source.rows)
             return Stream(held.read, head, source.rows, held.columns_at_once)
         return Stream(read, head, source.rows)
@@ -602,21 +562,6 @@ def _of_table(data: Any) -> Dataset:
 def _is_a(data: Any, library: str, kind: str) -> bool:
     """Test the data's class without importing its library, which its owner must have imported."""
     return library in sys.modules and isinstance(data, getattr(sys.modules[library], kind))
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a result's rows came from, so that its report can say how to fit it again."""
-
-    file: str | None = None
-    """The file's path from the working folder, or else just its name. None for a table in memory,
-    or for several files."""
-    reading: Mapping[str, Any] = field(default_factory=dict)
-    """The options of reading that were given."""
-    continued: bool = False
-    """Whether an earlier fit's bins or screening were used as they were."""
-    loaded: bool = field(default=False, compare=False)
-    """Whether the result came from a saved file, and so is saved again with all that it has."""
 
 
 def origin_of(dataset: Dataset, reading: ReadingOptions) -> Origin:

@@ -16,8 +16,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from riskcut.data.columns import as_numbers, is_text
-from riskcut.data.spelling import moments, period_start
-from riskcut.data.text import SAS_MISSING
+from riskcut.data.spelling import PIVOT_YEAR, SAS_MISSING, moments, period_start
 from riskcut.errors import Note, listing
 from riskcut.summaries.arrays import Ints, Numbers
 from riskcut.summaries.counts import NO_VALUES, CountTable
@@ -49,10 +48,10 @@ _LAYOUTS = {
     "ddmmyy": FEWEST_VALUES,
     "mmddyy": FEWEST_VALUES,
 }
-# A look at so many levels spares most columns of words the rest.
+# If most of the first so many levels are plain words, the rest are not tried as dates.
 _LEVELS_TRIED = 20
 # A few other values, such as 99991231 for "never", do not make dates a quantity.
-_MOSTLY = 0.9
+_DATE_SHARE = 0.9
 _SAS_ZERO, _EXCEL_ZERO = np.datetime64("1960-01-01"), np.datetime64("1899-12-30")
 
 Days = NDArray[np.datetime64]
@@ -91,11 +90,11 @@ def dates_of_numbers(
                 if layout not in ("ddmmyy", "mmddyy") or not _is_run(digits, days):
                     readings.append(days)
     if not readings:
-        return _counted_from_zero(values) if named else None
+        return _days_since_epoch(values) if named else None
     best, *others = sorted(readings, key=implausibility)
     rivals = (days for days in others if implausibility(days) == implausibility(best))
-    is_open = any(not np.array_equal(days, best, equal_nan=True) for days in rivals)
-    return None if is_period and is_open else best
+    is_ambiguous = any(not np.array_equal(days, best, equal_nan=True) for days in rivals)
+    return None if is_period and is_ambiguous else best
 
 
 def _read_digits(digits: Ints, layout: str) -> Days | None:
@@ -104,7 +103,7 @@ def _read_digits(digits: Ints, layout: str) -> Days | None:
     if not _fits(*_parts(int(digits[len(digits) // 2]), layout)):
         return None
     year, month, day = _parts(digits, layout)
-    if (valid := _fits(year, month, day)).mean() < _MOSTLY:
+    if (valid := _fits(year, month, day)).mean() < _DATE_SHARE:
         return None
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     return np.where(valid, months.astype("datetime64[D]") + (day - 1), np.datetime64("NaT", "D"))
@@ -152,7 +151,7 @@ def _parts(digits: Any, layout: str) -> tuple[Any, Any, Any]:
 
     year = part("y")
     if "yyyy" not in layout:
-        year = year + 1900 + 100 * (year < 30) + 1000 * (year > 99)
+        year = year + 1900 + 100 * (year < PIVOT_YEAR) + 1000 * (year > 99)
     return year, part("m"), part("d") if "d" in layout else 1
 
 
@@ -160,7 +159,7 @@ def _fits(year: Any, month: Any, day: Any) -> Any:
     return (year >= 1920) & (year < 2100) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
 
 
-def _counted_from_zero(values: Numbers) -> Days | None:
+def _days_since_epoch(values: Numbers) -> Days | None:
     """Read SAS's or Excel's day numbers, or seconds or milliseconds since 1970."""
     middle, whole = values[len(values) // 2], np.clip(values, -1e14, 1e14).astype(np.int64)
     if 3000 < middle < 60_000:
@@ -179,13 +178,13 @@ def dates_of_levels(
     if not is_period and sum(map(_is_plain_word, tried)) > len(tried) / 2:
         return {}, "day"
     starts = {v: found for v in levels if isinstance(v, str) and (found := period_start(v))}
-    if len(starts) >= _MOSTLY * len(levels) > 0:
+    if len(starts) >= _DATE_SHARE * len(levels) > 0:
         _, length = next(iter(starts.values()))
         return {level: day for level, (day, _) in starts.items()}, length
     numbers = {v: float(key) for v in levels if not isinstance(key := level_key(v), str)}
     values = np.unique(list(numbers.values()))
     days = dates_of_numbers(name, values, is_period, order)
-    if days is None or len(numbers) < _MOSTLY * len(levels):
+    if days is None or len(numbers) < _DATE_SHARE * len(levels):
         return {}, "day"
     day_of = dict(zip(values.tolist(), days.tolist(), strict=True))
     return {v: day for v, n in numbers.items() if isinstance(day := day_of[n], date)}, "day"
@@ -221,20 +220,20 @@ _LONG_CODE_DIGITS = 10
 _E_MAIL = re.compile(r"\S+@\S+\.\w+")
 # A hash, or an account's or a telephone's number.
 _LONG_CODE = re.compile(rf"[0-9a-fA-F-]{{32,}}|\D*(\d[ ()-]*){{{_LONG_CODE_DIGITS},}}")
-# A measurement that should show this many repeats shows none once in a thousand times.
-_TELLING_REPEATS = 7
-# A value that so many rows share can tell something of their risk.
-_TELLING_ROWS = 30
+# Where chance should give this many repeats, it gives none only once in a thousand times.
+_EXPECTED_REPEATS = 7
+# A level with so many rows is common enough to predict their risk.
+_COMMON_ROWS = 30
 
 
-def _by_repeats(n_values: float, rows: float, hinted: bool, personal: bool) -> str | None:
-    """An identifier has many values, and too few rows of each to tell anything but who it is.
+def _why_by_repeats(n_values: float, rows: float, hinted: bool, personal: bool) -> str | None:
+    """Call a column an identifier if it has many values, with few rows each.
 
-    A hint from the name or the spelling asks for fewer values, and allows more rows of each.
-    What is plainly `personal` may have any number of rows.
+    If its name or spelling has `hinted` at one, fewer values will do, with more rows each. A
+    `personal` column, such as e-mail addresses, may have any number of rows for each value.
     """
     each = rows / max(n_values, 1)
-    many, most_each = (100, 100) if hinted else (1000, _TELLING_ROWS)
+    many, most_each = (100, 100) if hinted else (1000, _COMMON_ROWS)
     if n_values >= FEWEST_VALUES and each <= (2 if hinted else 1.05):
         return IDENTIFIER
     if (n_values >= many and each < most_each) or (personal and n_values >= FEWEST_VALUES):
@@ -243,16 +242,16 @@ def _by_repeats(n_values: float, rows: float, hinted: bool, personal: bool) -> s
 
 
 def why_text_identifier(name: str, levels: Sequence[str], rows: Ints) -> str | None:
-    """Judge by the levels and the rows of each."""
+    """Say why a column of text is an identifier, if it is, from its levels and their rows."""
     if len(levels) < FEWEST_VALUES or _NOT_ID_NAME.search(name):
         return None
     personal = _many_match(_E_MAIL, levels) or bool(_HOLDER_ID.search(name))
     hinted = personal or is_named_as_identifier(name) or _many_match(_LONG_CODE, levels)
     # Employers and towns have a long tail too, but many rows are in several common ones.
-    common = np.sort(rows[rows >= _TELLING_ROWS])[:-1]
+    common = np.sort(rows[rows >= _COMMON_ROWS])[:-1]
     if not hinted and common.sum() > rows.sum() / 4:
         return None
-    return _by_repeats(len(levels), int(rows.sum()), hinted, personal)
+    return _why_by_repeats(len(levels), int(rows.sum()), hinted, personal)
 
 
 def _many_match(pattern: re.Pattern[str], levels: Sequence[str]) -> bool:
@@ -262,9 +261,10 @@ def _many_match(pattern: re.Pattern[str], levels: Sequence[str]) -> bool:
 def why_number_identifier(
     name: str, values: Numbers, their_rows: int, ends: Numbers, rows: Ints
 ) -> str | None:
-    """Judge by a run of neighbouring distinct values, their rows, and the column's two ends.
+    """Say why a column of numbers is an identifier, if it is.
 
-    `rows` are those with an ordinary number, and those of the whole sample.
+    `values` are neighbouring distinct values, found in `their_rows` rows. `ends` has the column's
+    lowest and highest value, and `rows` the rows with an ordinary number, and then all rows.
     """
     is_whole = len(values) and np.isfinite(ends).all() and not (values % 1).any()
     if not is_whole or _NOT_ID_NAME.search(name):
@@ -272,12 +272,14 @@ def why_number_identifier(
     # Long amounts that repeat are round, and account numbers are not.
     if is_named_as_identifier(name) or (are_long_codes(ends) and (values % 10).any()):
         n_values = len(values) * rows[0] / their_rows
-        return _by_repeats(n_values, rows[0], hinted=True, personal=bool(_HOLDER_ID.search(name)))
+        return _why_by_repeats(
+            n_values, rows[0], hinted=True, personal=bool(_HOLDER_ID.search(name))
+        )
     repeats = their_rows - len(values)
     # Every row has an identifier, unlike a count that is mostly missing.
     if len(values) < FEWEST_VALUES or repeats > their_rows / 100 or rows[0] < rows[1] / 2:
         return None
-    by_chance = _repeats_by_chance(values) >= _TELLING_REPEATS * (1 + repeats)
+    by_chance = _repeats_by_chance(values) >= _EXPECTED_REPEATS * (1 + repeats)
     return IDENTIFIER if by_chance or are_long_codes(ends) else None
 
 
@@ -301,7 +303,7 @@ def is_named_as_identifier(name: str) -> bool:
     return bool(_ID_NAME.search(name))
 
 
-# At each end, as for the codes -9 to -1. A code is in at least so many rows.
+# The most codes at each end of a column, as for -9 to -1, and the fewest rows of a code.
 _MOST_CODES, _CODE_ROWS = 9, 5
 
 
@@ -319,7 +321,7 @@ def code_slots(histogram: Histogram, given_cuts: Sequence[float] = ()) -> list[i
 
 
 def _minus_ones(histogram: Histogram, given_cuts: Sequence[float]) -> int:
-    """1 if the lowest slot is a -1 beside a count: a signed scale would reach as far each way."""
+    """1 if the lowest slot is a -1 below a count, and else 0. A scale from -1 to 1 is no count."""
     is_count = histogram.whole and histogram.low[0] == -1 and histogram.high[-1] > 1
     is_cut_off = any(-1 < cut <= histogram.low[1] for cut in given_cuts)
     return int(is_count and histogram.sizes[0] >= _CODE_ROWS and not is_cut_off)
@@ -339,23 +341,27 @@ class _End(NamedTuple):
 
     @property
     def n_codes(self) -> int:
-        """The number of outer slots that hold repeated values, and lie beyond a void."""
+        """The number of outer slots that hold repeated values, and lie beyond a wide gap."""
         counts = self.sizes[:_MOST_CODES].tolist()
         if not _may_be_codes(counts) or not math.isfinite(self.low[0]):
             return 0
         rows = list(accumulate(counts))
         repeated = list(accumulate(count * (count >= _CODE_ROWS) for count in counts))
         for n in range(min(_MOST_CODES, len(self.sizes) // 2, len(self.sizes) - 2), 0, -1):
-            if repeated[n - 1] >= 0.8 * rows[n - 1] and self._is_void(n) and not self._is_plain(n):
+            if (
+                repeated[n - 1] >= 0.8 * rows[n - 1]
+                and self._is_gap(n)
+                and not self._is_explained(n)
+            ):
                 return n
         return 0
 
-    def _is_void(self, n: int) -> bool:
-        """Whether a void follows the first `n` slots.
+    def _is_gap(self, n: int) -> bool:
+        """Whether the gap after the first `n` slots is wide enough to set them apart.
 
-        It is twice as wide as the tail of the rest: ten of its values, or a tenth of its rows if
-        that is more. Once as wide will do for a number in nines. Zero is a void too, with a few
-        whole numbers on one side, and all the many others on the other.
+        It must be twice as wide as the next ten values, or as the next tenth of the rows if that is
+        more. Once as wide will do for a number such as 999. A few negative whole numbers are also
+        set apart from many numbers that are not negative.
         """
         last, first, rest = self.high.item(n - 1), self.low.item(n), len(self.sizes) - n
         gap, steps = first - last, min(rest - 1, 9)
@@ -372,14 +378,14 @@ class _End(NamedTuple):
             return gap >= tenth
         return gap >= 2 * max(span * 9 / steps, tenth)
 
-    def _is_plain(self, n: int) -> bool:
-        """Whether the void after `n` slots needs no code to explain it."""
+    def _is_explained(self, n: int) -> bool:
+        """Whether the gap after `n` slots has another cause than a code."""
         last, first = self.high[n - 1], self.low[n]
-        # A zero that most rows have is an amount that they lack.
-        is_lack = self.low[0] == 0 and self.sizes[0] > self.sizes[n:].sum()
+        # A zero in most rows is a true amount, such as no arrears.
+        is_true_zero = self.low[0] == 0 and self.sizes[0] > self.sizes[n:].sum()
         # A stray value that is nearer to the rest than to the codes belongs to the rest.
         is_stray = self.sizes[n - 1] < _CODE_ROWS and last - self.high[n - 2] > first - last
-        return is_lack or is_stray or any(last < cut <= first for cut in self.given_cuts)
+        return is_true_zero or is_stray or any(last < cut <= first for cut in self.given_cuts)
 
 
 def codes_note(name: str, codes: Sequence[float]) -> Note:
@@ -392,7 +398,7 @@ def codes_note(name: str, codes: Sequence[float]) -> Note:
 
 
 def word_codes(levels: pl.Series, plan: ColumnPlan) -> tuple[Special, ...] | None:
-    """If this text is numbers but for words that are special codes, all its special codes."""
+    """The special codes of a column of text whose only words are such codes. Otherwise None."""
     are_words = as_numbers(levels).is_null()
     if plan.categorical or not 0 < are_words.sum() < len(levels):
         return None
@@ -442,7 +448,7 @@ def spellings_note(
 
 
 def set_aside_note(name: str, reason: str) -> Note | None:
-    """Announce a column that was set aside, unless no modeller could want it as it is."""
+    """The note for a column that was set aside. An empty one, or a plain identifier, gets none."""
     if reason in (NO_VALUES, IDENTIFIER) or reason.endswith(f"as {IDENTIFIER} has"):
         return None
     if reason.startswith(IDENTIFIER):

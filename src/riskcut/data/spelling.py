@@ -1,23 +1,26 @@
 """Missing values, numbers and dates as people write them, and how to read each."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal, Self
+from typing import Self
 
 import polars as pl
 
-from riskcut.data.columns import columns_of
 from riskcut.options.reading import ReadingOptions
-from riskcut.summaries.arrays import MAX_EXACT_INTEGER
 from riskcut.summaries.lookup import ALWAYS_MISSING
 
 # These stand for a missing value among numbers and dates. Among words, NA may be Namibia.
 MISSING_AMONG_NUMBERS = ("na", "n.a.", "<na>", "(null)", "none", "nan", "nat", "-", "--", "–", "—")
-# These do so in a target. They are fewer, since "none" or "-" may well be a class.
+MISSING_WORDS = frozenset({*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS})
+# These stand for a missing value in a target, where "none" or "-" may well be a class.
 MISSING_OUTCOMES = frozenset({*ALWAYS_MISSING, "na", "nan"})
+# SAS's special missing values: .A to .Z, and ._
+SAS_MISSING = re.compile(r"\.[A-Za-z_]")
+# As in Excel, a year of two digits is in the 2000s below this, and in the 1900s from it on.
+PIVOT_YEAR = 30
 
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]{1,3})?"
@@ -86,7 +89,6 @@ class DecimalMarks:
     given: str | None = None
     seen: str | None = None
     """The one mark that the file's first rows show beyond doubt."""
-
     point_is_usual: bool = True
     """Whether 1.234 is taken for a decimal when nothing says otherwise."""
 
@@ -158,15 +160,14 @@ def moments(cells: pl.Series) -> pl.DataFrame:
 
 
 def _moment(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
-    # As in Excel, 00 to 29 are in this century.
-    century = pl.when(year < "30").then(pl.lit("20")).otherwise(pl.lit("19"))
+    century = pl.when(year < str(PIVOT_YEAR)).then(pl.lit("20")).otherwise(pl.lit("19"))
     century = pl.when(year.str.len_bytes() == 4).then(pl.lit("")).otherwise(century)
     numbers = {name: str(number) for number, name in enumerate(_MONTHS, 1)}
     month = month.str.head(3).str.to_lowercase().replace(numbers)
     hour, half = pl.col("hour").cast(pl.Int8).fill_null(0), pl.col("half").str.to_lowercase()
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
     minute, second = pl.col("minute").fill_null("00"), pl.col("second").fill_null("00")
-    # An offset is passed over: the month of an application is that of its own clock.
+    # Any offset from UTC is ignored, so that an application falls in its local month.
     spelled = pl.format("{}{}-{}-{} {}:{}:{}", century, year, month, day, hour, minute, second)
     return spelled.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
 
@@ -179,7 +180,7 @@ _PERIODS = [
         ("month", rf"{_YEAR}[-/._年년M] ?(?P<part>\d\d?)[月월.]?"),
         ("month", rf"(?P<part>\d\d?)[-/.]{_YEAR}"),
         ("month", r"(?P<part>\d\d)/(?P<year>\d\d)"),
-        # 21-07 falls, as a band such as 10-12 never does.
+        # 21-07 is a month: in a band, such as 10-12, the second number is the larger.
         ("month", r"(?P<year>1[3-9]|2\d)[-/](?P<part>\d\d)"),
         ("month", rf"(?P<part>{MONTH})[-/.,' ]*{_SHORT_YEAR}"),
         ("month", rf"{_SHORT_YEAR}[-/ ]?(?P<part>{MONTH})"),
@@ -202,7 +203,7 @@ def period_start(text: str) -> tuple[date, str] | None:
     for length, pattern in _PERIODS:
         if found := pattern.fullmatch(text):
             year, part = int(found["year"]), found["part"]
-            year += 0 if year > 99 else 2000 if year < 30 else 1900
+            year += 0 if year > 99 else 2000 if year < PIVOT_YEAR else 1900
             number = int(part) if part.isdigit() else _MONTHS.index(part[:3].lower()) + 1
             with suppress(ValueError):
                 if length == "week":
@@ -210,109 +211,3 @@ def period_start(text: str) -> tuple[date, str] | None:
                 first = date(year, _MONTHS_IN[length] * (number - 1) + 1, 1)
                 return first, "quarter" if length == "half" else length
     return None
-
-
-@dataclass(frozen=True)
-class Conversion:
-    kind: Literal["plain", "numbers", "dates", "booleans", "text", "tidy"] = "text"
-    """`plain` cells need only `cast_plain`, and `tidy` text needs nothing. `numbers` of type String
-    keep the words among them."""
-
-    dtype: type[pl.DataType] = pl.String
-    mark: str = "."
-    order: str = "dmy"
-
-    problem: str | None = None
-    """Why the column stays text although it looks like numbers or dates."""
-    ambiguous: bool = False
-    """Whether an option would settle the doubt."""
-
-    unit: str = ""
-    levels: frozenset[str] = frozenset()
-    """Text that is known to be a level just as it is written, even padded or as N/A."""
-
-    @property
-    def result(self) -> pl.DataType:
-        return pl.Datetime("us") if self.dtype == pl.Datetime else self.dtype()
-
-    def values(self, cells: pl.Series) -> pl.Series:
-        if self.kind == "tidy":
-            return cells
-        if self.kind == "plain":
-            return cast_plain(cells.to_frame(), {cells.name: self})[cells.name]
-        written = cells.alias("cell")
-        if self.kind == "text" and not repeats(written):
-            return self._tidied(written).alias(cells.name)
-        # Most columns repeat a few values, and each is worked out once.
-        distinct = written.drop_nulls().unique()
-        values = self._convert(self._tidied(distinct))
-        if values.dtype == pl.String and values.equals(distinct):
-            return cells
-        lookup = pl.DataFrame({"cell": distinct, "value": values})
-        found = written.to_frame().join(lookup, on="cell", how="left", maintain_order="left")
-        return found["value"].alias(cells.name)
-
-    def _tidied(self, cells: pl.Series) -> pl.Series:
-        tidied = cells.to_frame().select(tidy(pl.first())).to_series()
-        return with_known(cells, tidied, self.levels, among_numbers=self.kind == "numbers")
-
-    def _convert(self, cells: pl.Series) -> pl.Series:
-        if self.kind == "dates":
-            return moments(cells)[self.order].cast(self.dtype)
-        if self.kind == "booleans":
-            truth = {"true": True, "false": False}
-            return cells.str.to_lowercase().replace_strict(
-                truth, default=None, return_dtype=pl.Boolean
-            )
-        if self.kind == "numbers":
-            preferred = ["point", "comma"] if self.mark == "." else ["comma", "point"]
-            cell = pl.col("cell")
-            word = pl.when(cell.is_in(list(self.levels)) | ~is_no_number(cell)).then(cell)
-            read = number_readings(cells).with_columns(cell=cells)
-            # If the text that stays were read again, 1.234 could pass for thousands.
-            number = pl.coalesce(*preferred)
-            if self.mark == ",":
-                number = number.str.replace(r"\.[0-9]{3}$", "${0}0")
-            return read.select(pl.coalesce(number, word)).to_series().cast(self.dtype, strict=False)
-        return cells
-
-
-def with_known(
-    cells: pl.Series, tidied: pl.Series, words: Collection[str], among_numbers: bool
-) -> pl.Series:
-    """Restore the levels or codes that a fit knows, in its spelling, to cells that were tidied."""
-    if not words:
-        return tidied
-    known = pl.Series(sorted(words, key=lambda word: (len(word), word)))
-    if among_numbers:
-        keys, found = known.str.to_lowercase(), cells.str.strip_chars().str.to_lowercase()
-    else:  # A program on the way may have written the level 007 as 7, or 1 as 1.0.
-        keys, found = (text.cast(pl.Float64, strict=False) for text in (known, tidied))
-        keys = keys.set(keys.abs() >= MAX_EXACT_INTEGER, None)
-    first = keys.is_first_distinct() & keys.is_not_null()
-    respelt = found.replace_strict(
-        keys.filter(first), known.filter(first), default=None, return_dtype=pl.String
-    )
-    tidied = tidied.zip_with(tidied.is_in(known.implode()) | respelt.is_null(), respelt)
-    return cells.zip_with(cells.is_in(known.implode()), tidied)
-
-
-def cast_plain(cells: pl.DataFrame, plain: Mapping[str, Conversion]) -> dict[str, pl.Series]:
-    """Cast the columns of plain numbers, all at once. Any other cell becomes null."""
-    kinds: dict[tuple[Any, str], list[str]] = {}
-    for name, conversion in plain.items():
-        kinds.setdefault((conversion.dtype, conversion.mark), []).append(name)
-    values: dict[str, pl.Series] = {}
-    # One expression for all the columns of a kind, since each has a fixed cost.
-    for (dtype, mark), names in kinds.items():
-        column = pl.all()
-        if mark == ",":
-            has_point = column.str.contains(".", literal=True)
-            column = pl.when(~has_point).then(column.str.replace(",", ".", literal=True))
-        values |= columns_of(cells, names).select(column.cast(dtype, strict=False)).to_dict()
-    return values
-
-
-def repeats(cells: pl.Series) -> bool:
-    """Whether the first cells suggest that it pays to work on distinct values."""
-    return cells.head(5000).n_unique() < 4900

@@ -14,24 +14,23 @@ from typing import Literal, NamedTuple, Self, cast
 import polars as pl
 
 from riskcut.data.columns import columns_of
+from riskcut.data.conversion import Conversion, cast_plain, repeats
 from riskcut.data.spelling import (
-    MISSING_AMONG_NUMBERS,
+    MISSING_WORDS,
     MONTH,
     ORDERS,
+    SAS_MISSING,
     UNIT_AFTER,
     WEEKDAY,
-    Conversion,
     DecimalMarks,
-    cast_plain,
     is_no_number,
     moments,
     number_readings,
-    repeats,
     tidy,
 )
 from riskcut.errors import RiskcutError, listing
 from riskcut.summaries.arrays import MAX_EXACT_INTEGER
-from riskcut.summaries.lookup import ALWAYS_MISSING, OTHER_LEVELS, Lookup, Reading, level_key
+from riskcut.summaries.lookup import OTHER_LEVELS, Lookup, Reading, level_key
 
 # A scale, such as the months or a rating, has up to this many steps. A quantity has more values.
 FEW = 12
@@ -52,7 +51,6 @@ _MIGHT_BE_THOUSANDS = r"^-?(?:0|[1-9][0-9]{0,2}(?:\.[0-9]{3})?)$"
 _MOST_WORDS = 50
 # So many rows, evenly spread, all but surely hold a number if one cell in 50 is one.
 _SAMPLED = 1000
-SAS_MISSING = re.compile(r"\.[A-Za-z_]")
 
 
 class Known(NamedTuple):
@@ -65,8 +63,8 @@ class Known(NamedTuple):
     fractions: bool = False
     """Whether all its cuts lie between -1 and 1."""
     codes: Literal["small", "whole"] | None = None
-    """Which bare whole numbers are levels, since the table could have held them as numbers: those
-    that count from 0 or 1 to under 100, or any."""
+    """Which whole numbers are levels, because the user stored them as text: `small` ones, which
+    count from 0 or 1 and stay under 100, or all `whole` ones."""
     zoned: bool = False
     """Whether times are to keep their zone, since they are compared with others."""
 
@@ -79,7 +77,7 @@ class Known(NamedTuple):
 
     @property
     def suits_a_cast(self) -> bool:
-        """A plain cast knows nothing of special words or codes, nor of a fit's decimal comma."""
+        """Whether a plain cast may read the column: it has no words, codes or decimal comma."""
         return not (self.words or self.codes or self.reading.decimal == ",")
 
 
@@ -89,7 +87,10 @@ UNKNOWN: Expected = MappingProxyType({})
 
 @dataclass
 class CellKinds:
-    """Counts of cells by sort, and the first few of each. Neither depends on the pieces' sizes."""
+    """Counts of a column's cells by sort, such as number, date or word, with a few examples each.
+
+    A cell may be of several sorts. The result is the same however the column is cut into pieces.
+    """
 
     name: str
     known: Known = Known()
@@ -101,7 +102,7 @@ class CellKinds:
         counts, units = self.counts + other.counts, self.units | other.units
         both = replace(self, counts=counts, examples=dict(self.examples), units=units)
         for sort, cells in other.examples.items():
-            both._keep(sort, cells)
+            both._keep_examples(sort, cells)
         return both
 
     def add(self, cells: pl.Series) -> Self:
@@ -121,7 +122,7 @@ class CellKinds:
             "first": cell.is_in(["0", "1"]),
             "no date": ~cell.is_in(days.implode()),
         }
-        self._note(distinct, sorts)
+        self._count(distinct, sorts)
         return self
 
     def _meaningful(self, cells: pl.Series) -> pl.DataFrame:
@@ -141,7 +142,7 @@ class CellKinds:
         return tidied.filter(~is_no_number(cell) & ~pl.col("code"))
 
     def _add_numbers(self, distinct: pl.DataFrame) -> pl.Series:
-        """Note the numbers, and return the other cells."""
+        """Count the numbers by sort, and return the other cells."""
         if distinct.is_empty():
             return distinct["cell"]
         cell, point, comma = pl.col("cell"), pl.col("point"), pl.col("comma")
@@ -170,12 +171,12 @@ class CellKinds:
             "no mark": cell.str.contains("^-?[1-9][0-9]*$"),
         }
         numbers = read.filter(plain.is_not_null())
-        self._note(numbers, sorts)
+        self._count(numbers, sorts)
         self.units |= set(numbers["unit"].drop_nulls().unique().sort().head(FEW))
         return read.filter(plain.is_null())["cell"]
 
     def _add_dates(self, distinct: pl.DataFrame) -> pl.Series:
-        """Note the dates, and return them."""
+        """Count the dates by sort, and return them."""
         if distinct.is_empty():
             return distinct["cell"]
         moment = pl.coalesce(ORDERS)
@@ -188,18 +189,18 @@ class CellKinds:
             "two dates": (pl.col("dmy") != pl.col("mdy")) & ~pl.col("dotted"),
         }
         read = distinct.hstack(moments(distinct["cell"]))
-        self._note(read, sorts)
+        self._count(read, sorts)
         return read.filter(moment.is_not_null())["cell"]
 
-    def _note(self, distinct: pl.DataFrame, sorts: dict[str, pl.Expr]) -> None:
+    def _count(self, distinct: pl.DataFrame, sorts: dict[str, pl.Expr]) -> None:
         for flags in distinct.select(**sorts):
             if flags.any():
                 sort = flags.name
                 self.counts[sort] += int(distinct["len"].filter(flags).cast(pl.Int64).sum())
-                if self._kinds(sort) <= FEW:
-                    self._keep(sort, _first_distinct(distinct["cell"].filter(flags)))
+                if self._n_distinct(sort) <= FEW:
+                    self._keep_examples(sort, _first_distinct(distinct["cell"].filter(flags)))
 
-    def _keep(self, sort: str, cells: Iterable[str]) -> None:
+    def _keep_examples(self, sort: str, cells: Iterable[str]) -> None:
         self.examples[sort] = list(dict.fromkeys([*self.examples.get(sort, ()), *cells]))[: FEW + 1]
 
     def conversion(self, marks: DecimalMarks, date_order: str | None) -> Conversion:
@@ -218,9 +219,11 @@ class CellKinds:
         return self._as_numbers(marks)
 
     def _are_levels(self) -> bool:
-        """Whether the cells name kinds, as words, codes and a short scale like 36 months do."""
+        """Whether the column is a category: words, codes, or a short scale such as 36 months."""
         counts = self.counts
-        if any(map(_is_word, self.units)) and (len(self.units) > 1 or self._kinds("number") <= FEW):
+        if any(map(_is_word, self.units)) and (
+            len(self.units) > 1 or self._n_distinct("number") <= FEW
+        ):
             return True
         has_words = counts["word"] and not self._words_are_strays()
         return bool(not counts["number"] or has_words or self._are_codes())
@@ -239,12 +242,12 @@ class CellKinds:
         if counts["fraction"] or counts["negative"]:
             return False
         low = counts["padded"] + counts["zero"] > counts["number"] / 2
-        is_quantity = counts["zero"] and low and self._kinds("number") > FEW
+        is_quantity = counts["zero"] and low and self._n_distinct("number") > FEW
         return bool(counts["past Int64"] or (counts["padded"] and not is_quantity))
 
     def _words_are_strays(self) -> bool:
         """Whether the column is a quantity with words in it, and not a category like 1, 2, 3+."""
-        counts, values, words = self.counts, self._kinds("number"), self._kinds("word")
+        counts, values, words = self.counts, self._n_distinct("number"), self._n_distinct("word")
         if values > FEW:
             return counts["word"] <= counts["number"] * (_MOST_WORDS if words <= FEW else 1)
         rare = counts["word"] <= counts["number"] / 100
@@ -254,7 +257,7 @@ class CellKinds:
         counts, mark = self.counts, self._decimal_mark(marks)
         if mark is None:
             return Conversion(
-                problem=f"holds numbers such as {self._some('either')}, whose mark may part "
+                problem=f"holds numbers such as {self._quoted('either')}, whose mark may part "
                 "decimals or thousands. Give the decimal mark with --decimal",
                 ambiguous=True,
             )
@@ -264,14 +267,14 @@ class CellKinds:
             )
         if counts["percent"] and counts["above one"]:
             return Conversion(
-                problem=f"mixes percentages, such as {self._some('percent')}, with bare numbers, "
-                f"such as {self._some('above one')}. Write them all in one way"
+                problem=f"mixes percentages, such as {self._quoted('percent')}, with bare numbers, "
+                f"such as {self._quoted('above one')}. Write them all in one way"
             )
         numbers = Conversion("numbers", pl.Float64, mark, unit="".join(self.units))
         if counts["word"] or counts["code"]:
             problem = counts["word"] and (
                 f"holds numbers, but words in {counts['word']:,} of its cells: "
-                f"{self._some('word', 8)}. Correct them, or declare them with --special"
+                f"{self._quoted('word', 8)}. Correct them, or declare them with --special"
             )
             return replace(
                 numbers, dtype=pl.String, problem=problem or None, levels=self.known.words
@@ -282,13 +285,13 @@ class CellKinds:
             return Conversion() if counts["past Int64"] else replace(numbers, dtype=pl.Int64)
         if counts["past Float64"]:
             return Conversion(
-                problem=f"mixes decimals with whole numbers such as {self._some('past Float64')}, "
-                "which would lose digits. Round the column, or leave it out"
+                problem=f"mixes decimals with whole numbers such as {self._quoted('past Float64')},"
+                " which would lose digits. Round the column, or leave it out"
             )
         return numbers
 
     def _decimal_mark(self, marks: DecimalMarks) -> str | None:
-        """The option decides, then the column's own cells, other columns, and an earlier fit."""
+        """The mark, by the option, the cells, other columns or an earlier fit. None if in doubt."""
         counts, fitted = self.counts, self.known.reading.decimal
         if marks.given or not counts["either"]:
             return marks.given or ("," if counts["comma"] else ".")
@@ -313,16 +316,16 @@ class CellKinds:
         ]
         if len(fitting) == 2 and counts["two dates"]:
             return Conversion(
-                problem=f"holds dates such as {self._some('two dates')}, in which the day or the "
+                problem=f"holds dates such as {self._quoted('two dates')}, in which the day or the "
                 "month may come first. Give --date-order dmy or --date-order mdy",
                 ambiguous=True,
             )
-        # Days would not all be late in the month, as the years 13 to 31 are.
+        # If every first number is above 12, they are more likely years than days.
         year_first = counts["ymd"] == counts["cell"] and not counts["early day"]
-        if fitting == ["dmy"] and year_first and not given and self._kinds("dmy or ymd") > FEW:
+        if fitting == ["dmy"] and year_first and not given and self._n_distinct("dmy or ymd") > FEW:
             return Conversion(
-                problem=f"holds dates such as {self._some('dmy or ymd')}, in which the day or the "
-                "year may come first. Give --date-order dmy or --date-order ymd",
+                problem=f"holds dates such as {self._quoted('dmy or ymd')}, in which the day or "
+                "the year may come first. Give --date-order dmy or --date-order ymd",
                 ambiguous=True,
             )
         if fitting:
@@ -332,18 +335,18 @@ class CellKinds:
         if counts["date"] < counts["cell"]:
             return Conversion(
                 problem=f"holds dates, but none in {counts['cell'] - counts['date']:,} of its "
-                f"cells: {self._some('no date', 8)}. Correct or empty them"
+                f"cells: {self._quoted('no date', 8)}. Correct or empty them"
             )
         return Conversion(
-            problem=f"holds dates, such as {self._some('date')}, that do not all fit "
+            problem=f"holds dates, such as {self._quoted('date')}, that do not all fit "
             f"{given or 'one order'}. Check --date-order, or write them as year-month-day",
             ambiguous=True,
         )
 
-    def _kinds(self, sort: str) -> int:
+    def _n_distinct(self, sort: str) -> int:
         return len(self.examples.get(sort, ()))
 
-    def _some(self, sort: str, most: int = 1) -> str:
+    def _quoted(self, sort: str, most: int = 1) -> str:
         return listing(cell[:40] for cell in self.examples[sort][:most])
 
 
@@ -379,7 +382,7 @@ def infer_conversions(
         if position:
             values = _cast_cleanly(piece, plain)
         else:
-            plain, values = _start(columns_of(piece, usual), marks)
+            plain, values = _first_guess(columns_of(piece, usual), marks)
             examined = [name for name in columns if name not in values]
         plain = {name: plain[name] for name in values}
         for name in examined:
@@ -407,9 +410,9 @@ def convert(
 
 
 def may_hold_values(cells: pl.Series) -> bool:
-    """Whether a column of text is worth examining: a quick look, for those that are all words."""
+    """Whether a sample of the column has any cell that may be a number, a date or a boolean."""
     sample = set(cells.alias("").gather_every(1 + len(cells) // _SAMPLED).to_list()) - {None}
-    words = {cell.strip().lower() for cell in sample} - {*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS}
+    words = {cell.strip().lower() for cell in sample} - MISSING_WORDS
     return len(words) < 2 or any(map(_MIGHT_BE_VALUE.match, sample))
 
 
@@ -456,7 +459,7 @@ def require_as_fitted(name: str, conversion: Conversion, known: Known) -> None:
     )
 
 
-def _start(piece: pl.DataFrame, marks: DecimalMarks) -> tuple[Plain, dict[str, pl.Series]]:
+def _first_guess(piece: pl.DataFrame, marks: DecimalMarks) -> tuple[Plain, dict[str, pl.Series]]:
     """Guess from a few rows, and again from the whole piece where whole numbers did not last."""
     plain = _guess(piece.head(200), marks)
     values = _cast_cleanly(piece, plain)
@@ -469,6 +472,7 @@ def _start(piece: pl.DataFrame, marks: DecimalMarks) -> tuple[Plain, dict[str, p
 
 
 def _guess(cells: pl.DataFrame, marks: DecimalMarks) -> Plain:
+    """The columns that look like plain numbers in these rows, with the cast for each."""
     if cells.is_empty():
         return {}
     whole = Conversion("plain", pl.Int64)
@@ -507,6 +511,7 @@ def _cast_cleanly(piece: pl.DataFrame, plain: Plain) -> dict[str, pl.Series]:
 
 
 def _is_complete(values: pl.Series, cells: pl.Series) -> bool:
+    """Whether a cast read every cell exactly, but for those that stand for a missing value."""
     # A NaN is missing, and a number past 2**53 may have lost digits.
     if values.dtype == pl.Float64 and values.count():
         low, high, total = cast(list[float], [values.min(), values.max(), values.sum()])

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from riskcut.data.columns import as_floats
-from riskcut.data.datasets import Unseen
+from riskcut.data.recoding import Unseen
 from riskcut.data.samples import Batch, Grouping
 from riskcut.engine.groups import Grouped, Groups, score_counts, sums_by
 from riskcut.engine.scoring import Scorer

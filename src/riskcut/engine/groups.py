@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from riskcut.data.columns import as_levels
-from riskcut.data.datasets import Unseen
+from riskcut.data.recoding import Unseen
 from riskcut.data.samples import Batch, Grouping, check_groups
 from riskcut.data.target import Target
 from riskcut.engine.kernels import count_cells

@@ -20,7 +20,7 @@ from riskcut.data.columns import as_floats, as_levels, is_text, read_only
 from riskcut.data.samples import Batch
 from riskcut.data.target import Target
 from riskcut.engine.local import COLUMNS_AT_A_TIME, ColumnJob
-from riskcut.runtime import TURN, in_kernels, inlined, kernel, scratch
+from riskcut.runtime import PYTHON_LOCK, in_kernels, inlined, kernel, scratch
 from riskcut.summaries.arrays import MAX_EXACT_INTEGER, Codes, Floats, Ints, Numbers, as_float32
 from riskcut.summaries.counts import Counts
 from riskcut.summaries.histogram import Histogram
@@ -407,7 +407,7 @@ class MakeHistogram(ColumnJob):
         arguments = _packed([job.name for job in jobs], finders, batch)
         tally, sums = scratch("tally", (3 * size,), np.int64), scratch("sums", (size,))
         _histograms(*arguments, _weights_of(batch.target), tally, sums, found, ends)
-        with TURN:
+        with PYTHON_LOCK:
             parts = np.split(found[:, : ends[-1]].copy(), ends[:-1], axis=1)
             return [finder.histogram_of(part) for finder, part in zip(finders, parts, strict=True)]
 
@@ -425,7 +425,7 @@ def _packed(
 ) -> tuple[tuple[Ints, ...], Ints, Room]:
     """The columns are padded to one number, since Numba compiles anew for each length of tuple."""
     # Tall columns come few at a time, and Polars converts those without the GIL.
-    with TURN if len(names) > COLUMNS_AT_A_TIME // 4 else nullcontext():
+    with PYTHON_LOCK if len(names) > COLUMNS_AT_A_TIME // 4 else nullcontext():
         columns = [f.bits(batch.column(name)) for name, f in zip(names, finders, strict=True)]
     columns += columns[:1] * (COLUMNS_AT_A_TIME - len(columns))
     return tuple(columns), np.concatenate([f.layout for f in finders]), _room(finders)

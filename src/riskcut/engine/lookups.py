@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from riskcut.data.columns import as_floats, code_levels, is_text
-from riskcut.data.datasets import Array, NewColumns, Unseen
 from riskcut.data.meaning import why_unusable
+from riskcut.data.recoding import Array, NewColumns, Unseen
 from riskcut.data.spelling import MISSING_AMONG_NUMBERS
 from riskcut.data.text import Expected, Known, as_fitted_numbers
 from riskcut.engine.kernels import (

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from riskcut.data.datasets import NewColumns, Unseen
+from riskcut.data.recoding import NewColumns, Unseen
 from riskcut.data.samples import Batch, Grouping
 from riskcut.data.target import Target
 from riskcut.data.text import Expected, Known

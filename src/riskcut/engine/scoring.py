@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from riskcut.data.columns import from_objects
-from riskcut.data.datasets import Array, NewColumns, Unseen
+from riskcut.data.recoding import Array, NewColumns, Unseen
 from riskcut.data.text import Expected
 from riskcut.engine.lookups import Binner, as_fitted
 from riskcut.errors import RiskcutError, listing, suggestion

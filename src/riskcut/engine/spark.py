@@ -13,9 +13,10 @@ import polars as pl
 
 import riskcut
 from riskcut.data.columns import value_bytes
+from riskcut.data.conversion import Conversion
 from riskcut.data.datasets import SparkDataset
 from riskcut.data.samples import Batch, RandomSplit, Sample
-from riskcut.data.spelling import Conversion, DecimalMarks
+from riskcut.data.spelling import DecimalMarks
 from riskcut.data.text import CellKinds, Expected, Known, convert
 from riskcut.engine.local import Job, JointJob, Summaries, Summary, merged, needed, same_rows
 from riskcut.engine.spark_worker import run

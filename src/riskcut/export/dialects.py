@@ -23,6 +23,8 @@ from riskcut.export.literals import (
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
+    """One database's templates and limits. The defaults are those that most databases share."""
+
     title: str
     quotes: str = '""'
     stored: Callable[[str], str] = str
@@ -69,8 +71,9 @@ class Dialect:
     let: str | None = "(SELECT {body} FROM (SELECT {value} AS {name}) s)"
     """{body}, in which {name} stands for {value}. None where the value must be repeated."""
     reason: str
-    """Passes over the {skip} smallest {keys}. The next one's remainder by {base} is a place, from
-    1, among the {names}; {whens} has the same as the branches of a CASE. It writes {keys} once."""
+    """Names a row's reason. Sort the {keys}, pass over {skip} of them, and divide the next by
+    {base}: the remainder is the reason's place, from 1, among the {names}. {whens} has those names
+    as the branches of a CASE. The keys are long, so the template must hold {keys} only once."""
     flat_keys: bool = False
     """Whether the {keys} can hold no subquery."""
     ranked: str = "{keys}"

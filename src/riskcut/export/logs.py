@@ -54,14 +54,20 @@ def _in_steps(source: str, steps: Sequence[Items]) -> str:
 
 @dataclass(frozen=True)
 class LogSql:
-    """The queries of one log. Their own columns have short names, which no user's can repeat."""
+    """The queries of one log. They rename the user's columns, so that no name can clash.
+
+    `k` is the key. An application has its time as read in `a` and as compared in `u`, and each
+    window's start in `w7d` and the like. An event has its time in `e`, and its arrival in `r`.
+    `d` is a day, `x1` an input, `f0` a figure of the first pass, and `m0` a measure.
+    """
 
     dialect: Dialect
     log: Log
     measures: Sequence[Measure]
     own: Mapping[str, str] = field(default_factory=dict)
-    """The SQL for the applications' columns, and in `events` the log's, if not their names."""
+    """The SQL for each of the applications' columns, by default its name in quotes."""
     events: Mapping[str, str] = field(default_factory=dict)
+    """The same for the log's columns."""
 
     @property
     def times(self) -> TimeSql:
@@ -92,13 +98,13 @@ class LogSql:
         as_of = self.times.read(self.log.as_of, self._own(self.log.as_of.column))
         return {"k": self._key(self._own(self.log.application_key)), "a": as_of}
 
-    def _on_clock(self, clocks: Mapping[str, Clock]) -> list[Items]:
-        """The steps that turn times, as they were read, into those that are compared."""
+    def _on_clock(self, clocks: Mapping[str, Clock]) -> Items:
+        """The step that turns times, as they were read, into those that are compared."""
         times, log = self.times, self.log
         local = {
             n: times.local(n, log.zone) for n, c in clocks.items() if c.zoned and not log.in_utc
         }
-        return [{name: times.of_digits(name) for name, c in clocks.items() if c.in_digits} | local]
+        return {name: times.of_digits(name) for name, c in clocks.items() if c.in_digits} | local
 
     def _day(self, time: str) -> str:
         return self.times.day(self.times.local(time, self.log.zone) if self.log.in_utc else time)
@@ -113,7 +119,7 @@ class LogSql:
             if window != ALL_HISTORY
         }
         pairs = f"({select(self.of_application, f'{table} t', distinct)}) s"
-        steps = [{"k": "k", "a": "a", "u": "a"}, *self._on_clock({"u": self.log.as_of})]
+        steps = [{"k": "k", "a": "a", "u": "a"}, self._on_clock({"u": self.log.as_of})]
         return _in_steps(
             pairs, [*steps, {"d": self._day("u")} if any(map(months_of, windows)) else {}, edges]
         )
@@ -136,7 +142,7 @@ class LogSql:
             else {}
         )
         first = {"k": self._key(self.column(log.key))} | read | more
-        return _in_steps(f"{table} t", [first, *self._on_clock(clocks), ends, day])
+        return _in_steps(f"{table} t", [first, self._on_clock(clocks), ends, day])
 
     @cached_property
     def _inputs(self) -> dict[tuple[str, str | None], tuple[str, str]]:

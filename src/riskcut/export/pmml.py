@@ -256,19 +256,17 @@ def _cited(card: Points, citation: Citation, names: Mapping[str, str]) -> Elemen
 def _coded(card: Points, codes: ReasonCodes, fields: Sequence[_Field]) -> list[Element]:
     """Characteristics whose bins have codes, by which an evaluator adds up the shortfalls.
 
-    One more for each code scores nothing. It settles ties as `_baseline` does, or keeps the code of
-    what is never cited from falling short.
+    Each code also gets a characteristic of 0 points, whose baseline lowers the code's shortfall:
+    slightly, to settle ties as `_baseline` does, or far, for the bins that are never cited.
     """
     cited = [reason.code for reason in card.reasons]
     (never,) = free_names(["never cited"], cited)
     low, high = card.score_range
-    handicaps = {
+    offsets = {
         code: n / (10 * card.reason_base * card.per_point) for n, code in enumerate(cited, 1)
     }
-    handicaps[never] = high - low + 1
-    names = free_names(
-        (f"order of {code}" for code in handicaps), (f.variable.name for f in fields)
-    )
+    offsets[never] = high - low + 1
+    names = free_names((f"order of {code}" for code in offsets), (f.variable.name for f in fields))
     return [
         *(
             field.characteristic(
@@ -277,13 +275,14 @@ def _coded(card: Points, codes: ReasonCodes, fields: Sequence[_Field]) -> list[E
             for field, own, units in zip(fields, codes.by_bin, card.baselines, strict=True)
         ),
         *(
-            _nothing(name=name, reasonCode=code, baselineScore=spell(-handicap))
-            for name, (code, handicap) in zip(names, handicaps.items(), strict=True)
+            _no_points(name=name, reasonCode=code, baselineScore=spell(-offset))
+            for name, (code, offset) in zip(names, offsets.items(), strict=True)
         ),
     ]
 
 
-def _nothing(**attributes: object) -> Element:
+def _no_points(**attributes: object) -> Element:
+    """A characteristic that gives every row 0 points."""
     return _node("Characteristic", _node("Attribute", _node("True"), partialScore=0), **attributes)
 
 
@@ -302,7 +301,7 @@ def _woe(fields: Sequence[_Field], results: Sequence[str]) -> Element:
         _output(name, f.look_up(f.variable.lookup, f.variable.points), feature="transformedValue")
         for f, name in zip(fields, results, strict=True)
     ]
-    return _scorecard(fields, outputs, [_nothing()], useReasonCodes="false")
+    return _scorecard(fields, outputs, [_no_points()], useReasonCodes="false")
 
 
 def _scorecard(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from riskcut.errors import RiskcutError
-from riskcut.export.conditions import Conditions, by_bin, check_distinct_levels
+from riskcut.export.conditions import SAS_CODE, Conditions, by_bin, check_distinct_levels
 from riskcut.export.literals import CONTROL, plain_float, quoted, wrapped
 from riskcut.export.request import Request, free_names, table_parts
 from riskcut.export.spellings import Spellings
@@ -20,7 +20,6 @@ _LONG_LINE = 120
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _OPERATORS = {"and", "or", "not", "in", "of", "eq", "ne", "lt", "le", "gt", "ge", "min", "max"}
 _AUTOMATIC = {"_n_", "_error_", "_all_", "_numeric_", "_character_", "_char_", "_null_"}
-_SPECIAL_MISSING = re.compile(r"\.[A-Z_]")
 # Text is split into pieces this long, which fit a line even in four-byte characters, and which
 # SAS does not mistake for an unbalanced quote.
 _PIECE = 30
@@ -272,7 +271,7 @@ def _tests(conditions: Conditions, column: str) -> Iterator[tuple[str, int | Non
     is_text = _holds_text(conditions)
     # Words precede missing, which includes .A to .Z. Missing precedes the cuts, being below all.
     for index, words in by_bin(conditions.words).items():
-        texts = list(map(_text, words) if is_text else filter(_SPECIAL_MISSING.fullmatch, words))
+        texts = list(map(_text, words) if is_text else filter(SAS_CODE.fullmatch, words))
         yield from _among(column, texts, index)
     yield f"missing({column})", conditions.missing
     if is_text and conditions.spellings:
@@ -301,7 +300,7 @@ def _check_exact_integers(name: str, conditions: Conditions) -> None:
 
 def _holds_text(conditions: Conditions) -> bool:
     """Whether the SAS column is character. Numbers mixed with .A to .Z are numeric in SAS."""
-    others = [word for word in conditions.words if not _SPECIAL_MISSING.fullmatch(word)]
+    others = [word for word in conditions.words if not SAS_CODE.fullmatch(word)]
     if len(others) == len(conditions.words):
         return bool(others)
     return any(isinstance(level_key(word), str) for word in others)

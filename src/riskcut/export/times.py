@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from zoneinfo import ZoneInfo
 
+from riskcut.data.spelling import PIVOT_YEAR
 from riskcut.export.dialects import Dialect
 from riskcut.summaries.definitions import DAY, SECOND, SIX_DIGITS, TICKS, Clock
 
@@ -130,7 +131,7 @@ CALENDARS = {
 
 @dataclass(frozen=True)
 class TimeSql:
-    """Expressions on times. Some repeat their argument, which had better be a name."""
+    """SQL on times. Some expressions repeat their argument, so give a name and not a formula."""
 
     dialect: Dialect
 
@@ -147,7 +148,7 @@ class TimeSql:
         return self.whole(f"FLOOR({exactly} / {self.dialect.float_literal(by)})")
 
     def read(self, clock: Clock, column: str) -> str:
-        """A column's microseconds or, for a date in digits, those as YYYYMMDDhhmmss."""
+        """A column as microseconds, or as YYYYMMDDhhmmss if it holds dates in digits."""
         if clock.form in TICKS:
             number = self.dialect.as_float.format(x=column)
             return self.whole(f"FLOOR({number} * {TICKS[clock.form]} + 0.5)")
@@ -159,7 +160,7 @@ class TimeSql:
         digits = self.whole(f"REPLACE({self.dialect.as_text.format(x=column)}, '-', '')")
         if clock.form in SIX_DIGITS.values():
             short = digits if clock.form == "yymmdd" else self._year_first(digits, clock.form)
-            century = f"CASE WHEN {short} < 300000 THEN 20000000 ELSE 19000000 END"
+            century = f"CASE WHEN {short} < {PIVOT_YEAR}0000 THEN 20000000 ELSE 19000000 END"
             digits = f"CASE WHEN {digits} < 1000000 THEN {short} + {century} ELSE {digits} END"
         return f"{digits} * 1000000"
 

@@ -22,6 +22,8 @@ _BEFORE_ALL = -(2**62)
 
 @dataclass(frozen=True, eq=False)
 class Applications:
+    """The applications, sorted by key and then by time. An event's owner is a place among them."""
+
     rows: Ints
     """Each one's row in the user's table."""
     keys: Ints
@@ -46,7 +48,7 @@ class Applications:
         return len(self.rows)
 
     def part(self, first: int, stop: int) -> Self:
-        """The applications of some whole keys."""
+        """A slice of the applications, which must begin and end where a key does."""
         own = slice(first, stop)
         low, high = self.starts.searchsorted([first, stop])
         starts = self.starts[low : high + 1] - first
@@ -55,7 +57,7 @@ class Applications:
         )
 
     def cuts(self, sizes: Ints, room: float) -> Ints:
-        """Where to cut them into parts that fit the room. A larger key gets a part to itself."""
+        """Where to cut between keys, so that a part's sizes fit the room, or it has one key."""
         so_far, ends = np.append(0, sizes.cumsum())[self.starts], [0]
         while ends[-1] < len(so_far) - 1:
             fitting = int(so_far.searchsorted(so_far[ends[-1]] + int(room), "right")) - 1

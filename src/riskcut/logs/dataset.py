@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from riskcut.data.columns import columns_of
-from riskcut.data.datasets import Dataset, LazyDataset, NewColumns, Recoder, Stream, Unseen, union
+from riskcut.data.datasets import Dataset, LazyDataset, Stream, union
+from riskcut.data.recoding import NewColumns, Recoder, Unseen
 from riskcut.data.text import UNKNOWN, Expected
 from riskcut.errors import RiskcutError
 from riskcut.logs.storage import Computed
@@ -34,7 +35,7 @@ class DerivedDataset(Dataset):
         return self.own._types()
 
     def own_columns(self, names: Iterable[str]) -> list[str]:
-        """Those that are not derived; at least one, so that a batch of them has a height."""
+        """The names that are not derived, or else the key, since a batch needs a column."""
         return [name for name in names if name not in self._computed] or [self._key]
 
     def beside(self, frame: pl.DataFrame, names: Sequence[str], start: int) -> pl.DataFrame:
@@ -55,7 +56,7 @@ class DerivedDataset(Dataset):
         if not isinstance(own, Stream):
             if not self.paths or 8 * len(columns) * self._height <= table_bytes():
                 return self.beside(own, columns, 0)
-            own = as_stream(own)
+            own = _as_stream(own)
 
         def read(names: Sequence[str], rows: int) -> Iterator[pl.DataFrame]:
             return self._widened(own.read(self.own_columns(names), rows), names, rows)
@@ -103,7 +104,7 @@ class CollectedDataset(LazyDataset):
 
 
 class _OnDerived:
-    """A recoder of the applications' own rows, which come in order, that adds the derived ones."""
+    """Adds the derived columns to each batch, and then recodes it. Batches must come in order."""
 
     def __init__(self, dataset: DerivedDataset, recoder: Recoder, added: Sequence[str]) -> None:
         self._dataset, self._recoder, self._added, self._start = dataset, recoder, added, 0
@@ -120,7 +121,7 @@ def _slices(frame: pl.DataFrame, rows: int) -> Iterable[pl.DataFrame]:
     return frame.iter_slices(rows) if frame.height else [frame]
 
 
-def as_stream(frame: pl.DataFrame) -> Stream:
+def _as_stream(frame: pl.DataFrame) -> Stream:
     def read(names: Sequence[str], rows: int) -> Iterator[pl.DataFrame]:
         yield from _slices(columns_of(frame, names), rows)
 

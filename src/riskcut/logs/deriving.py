@@ -8,7 +8,8 @@ from typing import Any
 import polars as pl
 
 from riskcut.data.columns import zoned_from_objects
-from riskcut.data.datasets import Dataset, Derivation, SparkDataset, open_dataset
+from riskcut.data.datasets import Dataset, SparkDataset, open_dataset
+from riskcut.data.origin import Derivation
 from riskcut.errors import Note, RiskcutError, listing
 from riskcut.logs.events import LogColumns, about
 from riskcut.logs.findings import (
@@ -243,9 +244,9 @@ def _require_as_fitted(entry: LogOptions, columns: LogColumns) -> None:
 def _as_fitted(join: Join, fitted: Log, entry: LogOptions) -> Log:
     """The fitted log, with times of the types that it has now."""
     dated = [clock.dated for clock in fitted.clocks[1:]]
-    # A zone that was only the applications' own says nothing of times that state none.
-    meeting = entry.time_zone or (None if fitted.in_utc else fitted.zone)
-    (as_of, time, known_at), zone = agreed_clocks(join.times, dated, meeting, fitted.zone)
+    # If every time had a zone in fitting, the fit does not know the zone of times that have none.
+    naive_zone = entry.time_zone or (None if fitted.in_utc else fitted.zone)
+    (as_of, time, known_at), zone = agreed_clocks(join.times, dated, naive_zone, fitted.zone)
     return replace(
         fitted, as_of=as_of, time=time, known_at=known_at, zone=zone, booleans=join.booleans
     )

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from riskcut.data.columns import as_floats, distinct, is_text, value_bytes
-from riskcut.data.datasets import Array, Dataset, Stream
+from riskcut.data.datasets import Dataset, Stream, head_of
 from riskcut.data.meaning import why_unusable
+from riskcut.data.recoding import Array
 from riskcut.data.text import Known
 from riskcut.engine.lookups import Binner
 from riskcut.errors import RiskcutError
@@ -24,7 +25,7 @@ from riskcut.summaries.definitions import DAY, Clock, Log
 # Keys, levels and times are read here, so that no leading zero or time zone is lost on the way.
 AS_WRITTEN = Known(kind="levels", zoned=True)
 # While it is read, a row takes this many times the memory of its cells.
-_WORKING_ROOM = 3
+_READING_GROWTH = 3
 
 # An event's numbers, each under its role and its column's name.
 Coded = dict[tuple[str, str], Array]
@@ -137,7 +138,7 @@ class LogReader:
         expected = {name: AS_WRITTEN for name in columns.every if name not in columns.values}
         rows = dataset.read_text(dataset.load(columns.every, expected), columns.values, {})
         dataset.require_readable(columns.values)
-        head = rows.head if isinstance(rows, Stream) else rows
+        head = head_of(rows)
         for name in columns.values:
             if isinstance(rows, Stream) or head.get_column(name).count():
                 require_values(name, head.schema[name])
@@ -147,7 +148,8 @@ class LogReader:
         order = dataset.reading.date_order
         self.times = [TimeReader(name, order, before.get(name)) for name in columns.times]
         self._rows = rows if isinstance(rows, Stream) else Events(rows, columns, self.times)
-        for _ in self.batches(columns.times):  # until it is known how the times are written
+        # Read until the first times have shown how each column is written.
+        for _ in self.batches(columns.times):
             if all(reader.has_values for reader in self.times):
                 break
 
@@ -160,7 +162,7 @@ class LogReader:
             yield stream
             return
         names = list(dict.fromkeys(names))
-        size = batch_rows(_WORKING_ROOM * sum(value_bytes(stream.head[name]) for name in names))
+        size = batch_rows(_READING_GROWTH * sum(value_bytes(stream.head[name]) for name in names))
         with progress("Reading events", stream.rows) as advance:
             for frame in stream.read(names, size):
                 yield Events(frame, self.columns, self.times)

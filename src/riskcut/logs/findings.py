@@ -1,21 +1,23 @@
-"""What follows from a log's survey: its levels, whether midnight is a date, and what to say."""
+"""Judge a log by its survey: choose its levels, see if its times are dates, and word its notes."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
+import numpy as np
+
+from riskcut.data.meaning import main_spellings
 from riskcut.errors import RiskcutError, counted, listing
 from riskcut.logs.survey import LevelCounts, Survey
 from riskcut.logs.variables import Group
 from riskcut.options.logs import EventOptions
 from riskcut.summaries.definitions import SIX_DIGITS, TICKS, Clock, Log, length_of
-from riskcut.summaries.lookup import OTHER_LEVELS, Level, Lookup, Reading, spell, trim
+from riskcut.summaries.lookup import OTHER_LEVELS, Level, Lookup, Reading, spell
 
 _CASELESS = Reading("caseless")
-# Times that are rounded to the hour put one event in 24 at midnight, and no habit puts this many.
+# With over this share at midnight, the times are dates. Rounding to the hour gives only 1 in 24.
 _MIDNIGHT_SHARE = 0.25
 # Fewer applications may all be new customers, and fewer events may all be at midnight by chance.
-_TELLING = 30
+_FEWEST_TO_JUDGE = 30
 # Among the events of so many applications, even a rare level should turn up.
 _SHOWING_EVERY_LEVEL = 500
 
@@ -42,23 +44,19 @@ def choose_levels(
         return lookup, [Group(by, at) for at in bins], []
     events = merged.events.total() - sum(merged.events[level] for level in common)
     said = f"{by!r} has {counted(pooled, 'rare level')}, with {counted(events, 'event')},"
-    fate = "pooled as other" if common else "and none common enough for variables of its own"
+    outcome = "pooled as other" if common else "and none common enough for variables of its own"
     groups = [Group(by, at) for at in (*bins, len(named))] if common else []
-    return lookup, groups, [f"{said} {fate}: see max_levels and min_level_share."]
+    return lookup, groups, [f"{said} {outcome}: see max_levels and min_level_share."]
 
 
 def _in_main_spellings(counts: LevelCounts) -> LevelCounts:
     """Merge the levels that differ only in letter case or padding, under the commonest spelling."""
-    spellings: Counter[str] = Counter()
-    for level, events in counts.events.items():
-        if isinstance(level, str):
-            spellings[trim(level)] += events
-    main: dict[str | None, str | None] = {None: None}
-    for spelling in sorted(spellings, key=lambda own: (-spellings[own], own)):
-        main.setdefault(_CASELESS.text_key(spelling), spelling)
+    words = [level for level in counts.events if isinstance(level, str)]
+    rows = np.array([counts.events[word] for word in words], np.int64)
+    main = dict(zip(words, main_spellings(words, rows, _CASELESS, ()), strict=True))
     merged = LevelCounts()
     for level, events in counts.events.items():
-        own = main[_CASELESS.text_key(level)] if isinstance(level, str) else level
+        own = main[level] if isinstance(level, str) else level
         merged.add(own, events, counts.keys[level])
     return merged
 
@@ -70,7 +68,7 @@ def absent_levels(by: str, levels: Sequence[Level], survey: Survey) -> Iterator[
 
 
 def lost_in_scoring(log: Log, fitted: Log, survey: Survey) -> Iterator[str]:
-    """What the log had in fitting, and has no longer."""
+    """Note the times of day and the levels that the log had in fitting, and now lacks."""
     for now, then in zip(log.clocks, fitted.clocks, strict=True):
         if now.dated and not then.dated:
             yield f"{now.column!r} had times of day in fitting, and has dates without one now."
@@ -79,12 +77,13 @@ def lost_in_scoring(log: Log, fitted: Log, survey: Survey) -> Iterator[str]:
 
 
 def looks_dated(clock: Clock, survey: Survey) -> bool:
+    """Whether so many times are at midnight that they must be dates with no time of day."""
     return survey.midnights[clock.column] > _MIDNIGHT_SHARE * survey.counted
 
 
 def require_matches(log: Log, survey: Survey, scoring: bool) -> None:
     """Refuse a log that no application's key is found in. A few to be scored may all be new."""
-    may_be_new = scoring and survey.applications < _TELLING and not survey.nearly_matched
+    may_be_new = scoring and survey.applications < _FEWEST_TO_JUDGE and not survey.nearly_matched
     if survey.matched or may_be_new or not survey.applications:
         return
     if survey.without_time == survey.applications:
@@ -103,12 +102,12 @@ def require_matches(log: Log, survey: Survey, scoring: bool) -> None:
 
 
 def findings(log: Log, survey: Survey, options: EventOptions, scoring: bool) -> list[str]:
-    """What is worth saying of a log. In scoring, new customers and later events are no news."""
+    """The sentences of a log's note. In scoring, new customers and later events are expected."""
     usual = [] if scoring else [*_later(log, survey), *_guesses(log, survey, options)]
     midnights = list(_midnights(log, survey, options))
     if midnights and not scoring:
         raise RiskcutError(f"{midnights[0]} If they are times, set midnight to time.")
-    said = [*_faults(log, survey), *usual, *_cut_short(survey), *midnights]
+    said = [*_left_out(log, survey), *usual, *_cut_short(survey), *midnights]
     if not scoring and (said or survey.with_events < survey.applications):
         share = f"{survey.with_events / max(survey.applications, 1):.1%}"
         of_all = f"{survey.with_events:,} of {counted(survey.applications, 'application')}"
@@ -118,7 +117,7 @@ def findings(log: Log, survey: Survey, options: EventOptions, scoring: bool) -> 
     return said
 
 
-def _faults(log: Log, survey: Survey) -> Iterator[str]:
+def _left_out(log: Log, survey: Survey) -> Iterator[str]:
     if survey.nearly_matched:
         yield (
             f"Left out {counted(survey.nearly_matched, 'event')} whose {log.key!r} matches an "
@@ -156,10 +155,12 @@ def _guesses(log: Log, survey: Survey, options: EventOptions) -> Iterator[str]:
 
 
 def _midnights(log: Log, survey: Survey, options: EventOptions) -> Iterator[str]:
-    """Times with a zone cannot be taken for dates, however many of them are at midnight."""
+    """Warn of times that look like dates but count as times, as those with a zone always do."""
     for clock in log.clocks[1:]:
-        is_open = not clock.dated and options.midnight != "time" and survey.counted >= _TELLING
-        if is_open and looks_dated(clock, survey):
+        is_in_doubt = (
+            not clock.dated and options.midnight != "time" and survey.counted >= _FEWEST_TO_JUDGE
+        )
+        if is_in_doubt and looks_dated(clock, survey):
             yield (
                 f"{clock.column!r} is often midnight, which counts as a time here. If those are "
                 "dates, later events of the same day leak in: convert the column to dates."

@@ -1,8 +1,8 @@
 """The compiled loops that give each application the statistics of its windows.
 
 Applications are in order of key and time, and each event belongs to the first one that knows it.
-For each key, the starts of all its windows cut time into slots, newest first. Going through its
-applications, we add each one's events to a Fenwick tree over those slots. The tree then holds just
+For each key, the starts of all its windows cut time into slots, newest first. Application by
+application, the new events are added to a Fenwick tree over those slots. The tree then holds just
 what is known, and a window is its first few slots. So an event is added once, however many
 applications its key has, and the events need no sorting by time. Events before every window go to a
 slot past the last, which is never read.
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcut.data.datasets import Array
+from riskcut.data.recoding import Array
 from riskcut.logs.keys import NOTHING
 from riskcut.runtime import in_kernels, kernel
 from riskcut.summaries.arrays import Codes, Floats, Ints
@@ -26,8 +26,8 @@ NO_MATCH, NO_TIME, LATER = -1, -2, -3
 FIELDS = ("count", "sum", "mean", "std", "min", "max", "last")
 _FEW_EDGES = 8
 # This keeps one value at two levels apart in a hash table.
-_APART = 0x2545F4914F6CDD1D
-_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_LEVEL_OFFSET = 0x2545F4914F6CDD1D
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 Levels = NDArray[np.uint8]
 Nodes = NDArray[np.void]
@@ -53,13 +53,15 @@ _NODE = np.dtype([(name, "f8") for name in _Events._fields])
 
 @_step
 def _span(start: int, stop: int) -> range:
+    """A range of unsigned indices, which Numba need not test for being negative."""
     return range(np.uint64(start), np.uint64(stop))
 
 
 @_step
 def _cell(identity: int, mask: int) -> int:
-    mixed = np.uint64(identity) * _SPREAD
-    return np.int64((mixed ^ (mixed >> np.uint64(32))) * _SPREAD >> np.uint64(32)) & mask  # type: ignore[return-value]
+    """The first cell to try in a hash table of `mask` + 1 cells."""
+    mixed = np.uint64(identity) * _HASH_MULTIPLIER
+    return np.int64((mixed ^ (mixed >> np.uint64(32))) * _HASH_MULTIPLIER >> np.uint64(32)) & mask  # type: ignore[return-value]
 
 
 @kernel()
@@ -124,22 +126,22 @@ def tally(owners: Codes, times: Ints, counts: Ints) -> tuple[int, int, int, int]
 
 
 @kernel()
-def tally_levels(levels: Codes, owners: Codes, keys: Ints, counts: Ints, holders: Ints) -> None:
+def tally_levels(levels: Codes, owners: Codes, keys: Ints, counts: Ints, first_keys: Ints) -> None:
     """Count each level's owned events, and note the first few keys that have it."""
-    most = holders.shape[1]
+    most = first_keys.shape[1]
     for event in range(len(levels)):
         level = levels[event]
         counts[level] += owners[event] >= 0
-        if holders[level, most - 1] == NOTHING and owners[event] >= 0:
+        if first_keys[level, most - 1] == NOTHING and owners[event] >= 0:
             at = 0
-            while holders[level, at] != NOTHING and holders[level, at] != keys[event]:
+            while first_keys[level, at] != NOTHING and first_keys[level, at] != keys[event]:
                 at += 1
-            holders[level, at] = keys[event]
+            first_keys[level, at] = keys[event]
 
 
 @kernel()
-def deal(cells: Array, groups: Codes, ends: Ints, out: Array) -> None:
-    """A counting sort. `ends` comes in as the place of each group's first cell."""
+def sort_by_group(cells: Array, groups: Codes, ends: Ints, out: Array) -> None:
+    """Copy the cells to `out`, group by group. `ends` comes in as each group's first place."""
     for at in range(len(cells)):
         group = groups[at]
         if group >= 0:
@@ -163,14 +165,14 @@ def find_slots(
             _heap_sort(own, room)
             own = room[: len(own)]
         for at in range(first * windows, stop * windows):
-            reach[at] = _later(own, every[at] - 1)
+            reach[at] = _edges_after(own, every[at] - 1)
         for event in _span(bounds[first], bounds[stop]):
-            slots[event] = _later(own, times[event])
+            slots[event] = _edges_after(own, times[event])
 
 
 @_step
 def _heap_sort(values: Ints, heap: Ints) -> None:
-    """Numba's own sort would take seconds to compile."""
+    """Sort the values into `heap`. Numba's own sort would take seconds to compile."""
     size = len(values)
     for at in range(size):
         heap[at] = values[at]
@@ -187,7 +189,7 @@ def _heap_sort(values: Ints, heap: Ints) -> None:
 
 
 @_step
-def _later(edges: Ints, time: int) -> int:
+def _edges_after(edges: Ints, time: int) -> int:
     """The number of edges after a time. A few are just counted; more must be in order."""
     low, size = 0, len(edges)
     while size > _FEW_EDGES:
@@ -202,7 +204,7 @@ def _later(edges: Ints, time: int) -> int:
 
 @_step
 def _at(nodes: Nodes, place: int) -> Node:
-    """An unsigned index spares the test for one that counts from the end."""
+    """One node, by an unsigned index, which Numba need not test for being negative."""
     return nodes[np.uint64(place)]
 
 
@@ -239,6 +241,7 @@ def _rounded(number: float) -> float:
 
 @_step
 def _field(node: Node, field: int) -> float:
+    """One statistic of a node's events, by its place in `FIELDS`."""
     if field < 3:
         return float(node.n) if field == 0 else _rounded(node.sum / (1 if field == 1 else node.n))
     if field == 3:
@@ -248,7 +251,7 @@ def _field(node: Node, field: int) -> float:
     return float(value) if node.n else np.nan
 
 
-def room_for_values(most: int, windows: int, n_levels: int) -> tuple[Nodes, Nodes]:
+def nodes_for_values(most: int, windows: int, n_levels: int) -> tuple[Nodes, Nodes]:
     """The `tree` and `found` of `summarise_values`, if no key has over `most` applications."""
     tree = np.zeros((most * windows + 1) * n_levels, _NODE)
     return tree, np.zeros(windows * (n_levels + 1), _NODE)
@@ -320,7 +323,7 @@ def _read(tree: Nodes, reach: Codes, n_levels: int, in_full: bool, found: Nodes)
 
 
 @_step
-def _note(
+def _enter(
     seen: Ints, newest: Codes, cells: int, value: int, slot: int, size: int
 ) -> tuple[int, int]:
     """Enter a value in a hash table. Return its newest slot before and after; `size` for none."""
@@ -361,7 +364,7 @@ def _total(tree: Codes, slots: int, n_levels: int, level: int) -> int:
 
 
 @_step
-def _room_for(values: int) -> int:
+def _table_size(values: int) -> int:
     """The size of a hash table: roomy while it fits in the processor's cache."""
     cells = 16
     while cells < min(4 * values, 4096) or cells < values + values // 2:
@@ -389,7 +392,7 @@ def count_distinct(
     seen, newest = np.empty(0, np.int64), np.empty(0, np.int32)
     for group in range(len(starts) - 1):
         first, stop = starts[group], starts[group + 1]
-        size, cells = (stop - first) * windows, _room_for(bounds[stop] - bounds[first])
+        size, cells = (stop - first) * windows, _table_size(bounds[stop] - bounds[first])
         if cells > len(seen):
             seen, newest = np.empty(cells, np.int64), np.empty(cells, np.int32)
         if (size + 1) * n_levels > len(tree):
@@ -399,8 +402,13 @@ def count_distinct(
             for event in _span(bounds[owner], bounds[owner + 1]):
                 if values[event] != NOTHING:
                     level = int(levels[event])
-                    old, new = _note(
-                        seen, newest, cells, values[event] + level * _APART, slots[event], size
+                    old, new = _enter(
+                        seen,
+                        newest,
+                        cells,
+                        values[event] + level * _LEVEL_OFFSET,
+                        slots[event],
+                        size,
                     )
                     above = size * ((owner != first) & (old != new))
                     _add(tree, old, -1, above, n_levels, level)

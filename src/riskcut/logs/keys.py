@@ -1,4 +1,4 @@
-"""Turn keys, and other values that are only told apart, into whole numbers."""
+"""Turn keys, and values that are counted as distinct, into whole numbers."""
 
 import numpy as np
 import polars as pl

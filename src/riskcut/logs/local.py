@@ -20,7 +20,7 @@ from riskcut.runtime import BATCH_ROWS, table_bytes
 from riskcut.summaries.definitions import Definitions, Derived, Log
 
 # The logs may take this share of the memory budget, and their variables as much again.
-_ROOM = 0.4
+_MEMORY_SHARE = 0.4
 
 
 class LocalJoin:
@@ -88,7 +88,7 @@ class LocalDeriver:
     """Joins logs to applications that are on this machine."""
 
     def __init__(self, own: Dataset, n_logs: int) -> None:
-        self._room = _ROOM / n_logs
+        self._room = _MEMORY_SHARE / n_logs
         self._own = CollectedDataset(own) if isinstance(own, LazyDataset) else own
         self._joins: dict[str, LocalJoin] = {}
 

@@ -11,6 +11,7 @@ import polars as pl
 
 from riskcut.data.columns import as_levels, from_objects, in_zone
 from riskcut.data.datasets import Dataset, SparkDataset
+from riskcut.data.spelling import ORDERS
 from riskcut.errors import RiskcutError
 from riskcut.export.dialects import SPARK
 from riskcut.export.logs import DERIVED, LogSql, log_queries, with_clause
@@ -48,7 +49,7 @@ class View:
         return str(self.dataset.table.schema[column].dataType.typeName())
 
     def times(self, column: str, fitted: Log | None, zoned: bool) -> TimeReader:
-        """Learn how a column tells the time. A TIMESTAMP goes by the session's zone."""
+        """Find how a column's times are written. A TIMESTAMP goes by the session's zone."""
         before = {clock.column: clock for clock in fitted.clocks} if fitted else {}
         reader = TimeReader(column, self.dataset.reading.date_order, before.get(column))
         if (dtype := self.dataset.schema[column]).is_temporal():
@@ -60,7 +61,7 @@ class View:
             rows = self.dataset.to_read([column]).dropna().limit(_SAMPLED).collect()
             sample = from_objects(column, [row[0] for row in rows])
         reader(sample)
-        if reader.clock.form in ("dmy", "mdy", "ymd"):
+        if reader.clock.form in ORDERS:
             raise RiskcutError(
                 f"Column {column!r} is text, but not as in 2024-01-31. Use to_timestamp."
             )
@@ -121,7 +122,7 @@ class SparkJoin:
         return self.own.session.sql(query).collect()[0]
 
     def _of_events(self, tables: str, log: Log) -> tuple[Survey, int]:
-        """Count the events by their fate, and give the earliest that the log may have begun."""
+        """Count the events that count, and those left out. Also give the log's `earliest_start`."""
         clocks = dict(zip("er", log.clocks[1:], strict=False))
         midnights = (
             f"count_if(known < u AND pmod({n}, {DAY}) = {(DAY - 1) * c.dated})"

@@ -71,7 +71,7 @@ class InMemory:
 
 
 class OnDisk:
-    """The variables of a large log. Its events are dealt out to parts, each of some whole keys."""
+    """The variables of a large log. Its events are split by key into parts, which wait on disk."""
 
     def __init__(
         self,
@@ -86,30 +86,30 @@ class OnDisk:
         event_bytes = _WORKING_BYTES + 8 * len({own.measure.column for own in variables.values()})
         sizes = owned * event_bytes + 8 * len(variables)
         cuts = applications.cuts(sizes, table_bytes() * _PART_SHARE)
-        with _explained():
+        with _disk_errors():
             self._folder = Path(tempfile.mkdtemp(prefix="riskcut-"))
             weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
             types = {}
             for events in batches:
                 types = {column: values.dtype for column, values in events.items()}
-                self._deal(events, cuts)
+                self._write_events(events, cuts)
             with progress("Deriving variables", len(applications)) as advance:
                 for part, (first, stop) in enumerate(pairwise(cuts.tolist())):
                     events = {
-                        column: self._take(part, at, types[column])
+                        column: self._read_events(part, at, types[column])
                         for at, column in enumerate(types)
                     }
                     events[OWNER] -= first
                     self._compute(part, applications.part(first, stop), events, log)
                     advance(stop - first)
 
-    def _deal(self, events: Coded, cuts: Ints) -> None:
+    def _write_events(self, events: Coded, cuts: Ints) -> None:
         for part, own in enumerate(in_parts(events, cuts)):
             for at, cells in enumerate(own.values()):
                 with (self._folder / f"{part}-{at}").open("ab") as file:
                     file.write(cells.data)
 
-    def _take(self, part: int, at: int, dtype: np.dtype[np.generic]) -> Floats:
+    def _read_events(self, part: int, at: int, dtype: np.dtype[np.generic]) -> Floats:
         values = np.fromfile(path := self._folder / f"{part}-{at}", dtype)
         path.unlink()
         return values
@@ -137,7 +137,7 @@ class OnDisk:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _disk_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:

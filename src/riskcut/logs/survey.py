@@ -72,7 +72,7 @@ class Survey:
 
 
 def earliest_start(first: int, last: int, events: int) -> int:
-    """The earliest that a log may have begun, since its first event comes some time after that."""
+    """The earliest that recording may have begun: a few usual gaps before the first event."""
     return first - max(DAY, _GAPS * (last - first) // (events - 1)) if events > _GAPS else NOTHING
 
 

@@ -8,8 +8,9 @@ from typing import cast
 import polars as pl
 
 from riskcut.data.columns import is_text, unnamed
+from riskcut.data.conversion import repeats
 from riskcut.data.meaning import implausibility
-from riskcut.data.spelling import ORDERS, DecimalMarks, is_no_number, moments, repeats, tidy
+from riskcut.data.spelling import ORDERS, PIVOT_YEAR, DecimalMarks, is_no_number, moments, tidy
 from riskcut.data.text import CellKinds
 from riskcut.errors import RiskcutError, listing
 from riskcut.logs.keys import as_ints
@@ -183,8 +184,8 @@ class TimeReader:
         if any(days[form].count() > len(values) / 2 for form in rivals):
             raise RiskcutError(
                 f"Column {self._column!r} holds dates such as {values[0]:06.0f}, in which the day, "
-                "the month or the year may come first. Give date_order (--date-order): dmy, mdy "
-                "or ymd."
+                "the month or the year may come first. Give date_order as dmy, mdy or ymd. A log "
+                "takes it among its own options."
             )
         return "yymmdd"
 
@@ -206,7 +207,7 @@ def _of_digits(numbers: pl.Series, form: Form) -> pl.Series:
     if form in SIX_DIGITS.values():
         digits = digits.set(digits >= 10**6, None)
         year, month, day = (digits // 10 ** (4 - form.index(part)) % 100 for part in "ymd")
-        century = 19 + (year < 30).cast(pl.Int64)  # As in Excel, 00 to 29 are in this century.
+        century = 19 + (year < PIVOT_YEAR).cast(pl.Int64)
         digits = ((century * 100 + year) * 100 + month) * 100 + day
     layout = "%Y%m%d" + "%H%M%S" * (form == "yyyymmddhhmmss")
     return digits.cast(pl.String).str.to_datetime(layout, time_unit="us", strict=False)

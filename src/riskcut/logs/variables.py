@@ -144,13 +144,13 @@ def _label(variable: Derived, log: Log) -> str:
     if measure.statistic in AGES:
         return what
     if over and over.by != measure.by:
-        return f"{what} as a share of all, {in_words(measure.window)}"
-    return f"{what}, {in_words(measure.window)}" + (
-        f" over {in_words(over.window)}" if over else ""
+        return f"{what} as a share of all, {_in_words(measure.window)}"
+    return f"{what}, {_in_words(measure.window)}" + (
+        f" over {_in_words(over.window)}" if over else ""
     )
 
 
-def in_words(window: str) -> str:
+def _in_words(window: str) -> str:
     if window == ALL_HISTORY:
         return "all history"
     unit = "month" if months_of(window) else "hour" if window.endswith("h") else "day"

@@ -7,15 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from riskcut.data.columns import read_only
-from riskcut.data.datasets import Array
+from riskcut.data.recoding import Array
 from riskcut.logs.applications import Applications
 from riskcut.logs.events import OWNER, TIME, Coded
 from riskcut.logs.kernels import (
     FIELDS,
     count_distinct,
-    deal,
     find_slots,
-    room_for_values,
+    nodes_for_values,
+    sort_by_group,
     summarise_values,
 )
 from riskcut.logs.times import in_calendar
@@ -62,7 +62,7 @@ def compute(
 
 
 def in_parts(events: Coded, cuts: Ints, bounds: Ints | None = None) -> list[Coded]:
-    """Take the events that count out of `events`, and deal them to their applications' parts.
+    """Split the events that count among their applications' parts, emptying `events`.
 
     `bounds`, if it is known, has the number of events before each of the `cuts`.
     """
@@ -71,19 +71,19 @@ def in_parts(events: Coded, cuts: Ints, bounds: Ints | None = None) -> list[Code
     if bounds is None:
         bounds = np.append(0, np.bincount(parts + 1, minlength=len(cuts))[1:].cumsum())
     columns = list(events)
-    dealt = in_threads(
-        lambda column: _dealt(events.pop(column), parts, bounds), columns, len(parts)
+    grouped = in_threads(
+        lambda column: _grouped(events.pop(column), parts, bounds), columns, len(parts)
     )
     return [
-        {column: cells[start:stop] for column, cells in zip(columns, dealt, strict=True)}
+        {column: cells[start:stop] for column, cells in zip(columns, grouped, strict=True)}
         for start, stop in pairwise(bounds.tolist())
     ]
 
 
-def _dealt(cells: Array, groups: Codes, bounds: Ints) -> Array:
+def _grouped(cells: Array, groups: Codes, bounds: Ints) -> Array:
     """The cells in the order of their groups. Floats go as integers, to spare a compilation."""
     out, bits = np.empty(bounds[-1], cells.dtype), f"i{cells.itemsize}"
-    deal(read_only(cells).view(bits), groups, bounds[:-1].copy(), out.view(bits))
+    sort_by_group(read_only(cells).view(bits), groups, bounds[:-1].copy(), out.view(bits))
     return out
 
 
@@ -93,7 +93,7 @@ class _Slotted:
     def __init__(
         self, applications: Applications, events: Coded, first: int, bounds: Ints, edges: Ints
     ) -> None:
-        order = _dealt(np.arange(bounds[-1]), events.pop(OWNER) - first, bounds)
+        order = _grouped(np.arange(bounds[-1]), events.pop(OWNER) - first, bounds)
         events = {name: read_only(cells.take(order, mode="clip")) for name, cells in events.items()}
         self.applications, self.events = applications, events
         slots, reach = np.empty(bounds[-1], np.int32), np.empty(edges.shape, np.int32)
@@ -132,7 +132,7 @@ class _Run:
             numbers = read_only(events[self._column].astype(np.float64, copy=False))
             in_full = any(measure.statistic in ("std", "last") for measure in self._measures)
             most = np.diff(slotted.applications.starts).max()
-            room = room_for_values(most, slotted.n_windows, self._n_levels)
+            room = nodes_for_values(most, slotted.n_windows, self._n_levels)
             run = partial(summarise_values, numbers, times, in_full, *room)
         out = np.empty((len(self._measures), len(slotted.applications)))
         run(levels, self._n_levels, *slotted.layout, np.array(self._wanted), out)
@@ -152,7 +152,7 @@ def _runs(measures: Sequence[Measure], windows: Sequence[str], log: Log) -> list
         else:
             column = "distinct" if measure.statistic == "distinct" else "value", measure.column
         run = column, measure.by
-        # The levels add up to all events, except in what is distinct.
+        # A figure of all events is merged from those of the levels, but a distinct count is not.
         if measure.by is None and not _counts_distinct(column):
             run = next((other for other in runs if other[0] == column), run)
         runs.setdefault(run, _Run(*run, log)).add(measure, windows.index(measure.window))

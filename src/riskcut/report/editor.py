@@ -13,7 +13,7 @@ import numpy as np
 
 from riskcut.binning.record import BinnedTable, BinnedVariable, bin_of_cell
 from riskcut.clustering.record import Clustered
-from riskcut.data.datasets import Origin
+from riskcut.data.origin import Origin
 from riskcut.errors import listing
 from riskcut.options.screening import ScreeningOptions
 from riskcut.report.charts import in_tree_order, tree_of

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from riskcut import __version__
-from riskcut.data.datasets import Origin
+from riskcut.data.origin import Origin
 from riskcut.report import charts
 from riskcut.report.content import Headline, Section, Summary, Table
 from riskcut.report.overview import strength_headlines, subtitle

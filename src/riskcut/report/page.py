@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from riskcut import __version__
-from riskcut.data.datasets import Origin
+from riskcut.data.origin import Origin
 from riskcut.report import charts
 from riskcut.report.content import (
     LEVELS_IN_LABEL,

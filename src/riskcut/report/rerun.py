@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from riskcut.binning.record import BinnedVariable
-from riskcut.data.datasets import Origin
+from riskcut.data.origin import Origin
 from riskcut.report.content import short_labels
 from riskcut.scorecard.record import Card, Record, bins_in, refit_options, screening_in
 from riskcut.summaries.lookup import UNSEEN_LABEL

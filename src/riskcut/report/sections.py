@@ -7,7 +7,7 @@ import polars as pl
 from riskcut import __version__
 from riskcut.binning.record import BinnedTable, overrides_table, summary_table
 from riskcut.clustering.record import history_table
-from riskcut.data.datasets import Origin
+from riskcut.data.origin import Origin
 from riskcut.options.scorecard import ModelOptions
 from riskcut.report import charts, counts
 from riskcut.report.content import Section, Summary, Table, short_labels

@@ -11,8 +11,8 @@ import xlsxwriter
 
 from riskcut.binning.record import BinnedTable, level_table
 from riskcut.clustering.record import Clustered
-from riskcut.data.datasets import Origin
-from riskcut.data.files.writing import EXCEL_CHARACTERS, close_workbook, write_text
+from riskcut.data.files.excel_writing import EXCEL_CHARACTERS, close_workbook, write_text
+from riskcut.data.origin import Origin
 from riskcut.report.charts import BLUE, INK, MUTED, RULE, bins_of, in_tree_order
 from riskcut.report.content import (
     STYLES,

@@ -14,9 +14,9 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from riskcut import __version__
-from riskcut.data.datasets import Origin
+from riskcut.data.files.outputs import Outputs
 from riskcut.data.files.table import PathLike
-from riskcut.data.files.writing import Outputs
+from riskcut.data.origin import Origin
 from riskcut.errors import RiskcutError
 from riskcut.rules.record import RuleSet
 from riskcut.runtime import without_collection

@@ -26,7 +26,7 @@ from pydantic import StrictStr as Text
 
 from riskcut.binning.record import BinnedTable, BinnedVariable
 from riskcut.clustering.record import Clustered, Excerpt, History, Solution, Statistics, Step
-from riskcut.data.datasets import Origin
+from riskcut.data.origin import Origin
 from riskcut.data.target import Outcome
 from riskcut.errors import Note
 from riskcut.options.base import Options

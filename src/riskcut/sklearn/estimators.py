@@ -31,7 +31,8 @@ from riskcut.api.rows import woe_codings
 from riskcut.api.scorecard import Scorecard, fit_scorecard
 from riskcut.api.screening import screen
 from riskcut.data.columns import from_numpy
-from riskcut.data.datasets import Unseen, open_dataset, warn_of_unseen
+from riskcut.data.datasets import open_dataset
+from riskcut.data.recoding import Unseen, warn_of_unseen
 from riskcut.data.target import TO_FRACTIONS, find_good_and_bad
 from riskcut.errors import RiskcutError, listing, warn
 from riskcut.options.base import Options, one_or_many

@@ -155,8 +155,7 @@ def choose_edges(histogram: Histogram, max_cells: int, required: tuple[float, ..
     given = _in_column_type(required, histogram)
     joined = _join_noise(histogram) if histogram.is_noisy else histogram
     if len(joined) <= max_cells and not histogram.n_mixed:
-        above = joined.high[:-1] if joined.whole else _past_noise(joined.high[:-1])
-        edges = short_decimals(above, joined.low[1:], whole=joined.whole)
+        edges = _edges_between_values(joined)
         if required:  # which already separate the values on their two sides
             separated = np.searchsorted(joined.low, given) - 1
             edges = edges[~np.isin(np.arange(len(edges)), separated)]
@@ -165,6 +164,15 @@ def choose_edges(histogram: Histogram, max_cells: int, required: tuple[float, ..
         if histogram.is_noisy:
             edges = _clear_of_noise(edges, histogram)
     return np.union1d(edges, given) if required else edges
+
+
+def _edges_between_values(histogram: Histogram) -> Numbers:
+    """An edge in each gap between slots, and not at 0.6 if the gap begins at 0.5999999999999999."""
+    above, up_to = histogram.high[:-1], histogram.low[1:]
+    edges = short_decimals(above, up_to, whole=histogram.whole)
+    if not histogram.whole and (near := edges <= _past_noise(above)).any():
+        edges[near] = short_decimals(_past_noise(above[near]), up_to[near])
+    return edges
 
 
 def _join_noise(histogram: Histogram) -> Histogram:
@@ -221,9 +229,9 @@ def _place_edges(
                 above, up_to, fenced = high[gap], low[gap + 1], first
             else:
                 continue
-            above = _past_noise(above)
-            if above < up_to:
+            if (clear := _past_noise(above)) < up_to:
                 edge = _short_decimal(above, up_to, whole)
+                edge = edge if edge > clear else _short_decimal(clear, up_to, whole)
                 edge = np.ceil(edge) if whole else edge
                 if low[0] < edge <= high[-1]:
                     size = _insert(edges, size, edge)

@@ -64,7 +64,7 @@ class Comparison:
         return Section("Workbench", lead, tuple(table for table in tables if table.frame.height))
 
     def in_brief(self) -> dict[str, Any]:
-        """For the bar that is always in view."""
+        """The headline figures and changes, for the bar that is always in view."""
         now, before = self.now, self.before
         findings = [f"{topic}, {name}" if name else topic for topic, name in self._new_findings()]
         changes = {
@@ -83,7 +83,7 @@ class Comparison:
         }
 
     def of_variable(self, name: str) -> dict[str, Any] | None:
-        """A variable's IV and points before."""
+        """A variable's IV and points before the last edit."""
         variable = self.before.card.binned.variables.get(name)
         points = list(self.before.points.get(name, {}).items())
         return {"iv": variable.iv, "points": points} if variable else None

@@ -1,4 +1,4 @@
-"""A card that is being edited: its settings file, the history of that, and the card that it gives.
+"""A card that is being edited, with its settings file and that file's history.
 
 A change is fitted first and written second, so the file always gives the last good card.
 """
@@ -22,6 +22,8 @@ _BY_HAND = "edit the settings file by hand"
 
 
 class Editing:
+    """Keeps the settings file, its history and the fitted card in agreement."""
+
     def __init__(self, data: Any, config: Path, out: Path, given: Mapping[str, Any]) -> None:
         """The given options go into the file, which then holds all the card's settings."""
         self.file, self._refitter = SettingsFile(config), Refitter(data)
@@ -52,19 +54,19 @@ class Editing:
 
     @property
     def card(self) -> Scorecard:
-        """A reason is saved at each keystroke, and reaches the card only when that is asked for."""
+        """The current card. After a change of reasons alone, it is refitted only here."""
         if self._fitted_text != self.history.text:
             self._card, self._fitted_text = self._fit(self.history.text), self.history.text
         return self._card
 
     @property
     def problem(self) -> str | None:
-        """What is wrong with the file, if it was spoilt by hand."""
+        """What is wrong with the file, after a change by hand."""
         return self._faulty and self._faulty[1]
 
     def edit(self, step: Step, changes: Sequence[Change], revision: int) -> None:
-        """`revision` is the one that the editor saw. Only a reason may build on an older one."""
-        self.require_sound_file()
+        """Make an edit, if the page's `revision` is the latest. A reason needs no such check."""
+        self.require_valid_file()
         text = self.file.changed(self.history.text, changes)
         if not self._differs_only_in_reasons(text):
             self._require_latest(revision)
@@ -76,13 +78,13 @@ class Editing:
                 self.before = before
 
     def undo(self, revision: int) -> None:
-        self.require_sound_file()
+        self.require_valid_file()
         self._require_latest(revision)
         if label := self.history.undo_label:
             self._go_to(self.history.undone(), f"Undid: {label}.", self.history.past[-1].subject)
 
     def redo(self, revision: int) -> None:
-        self.require_sound_file()
+        self.require_valid_file()
         self._require_latest(revision)
         if label := self.history.redo_label:
             self._go_to(self.history.redone(), f"Redid: {label}.", self.history.future[0].subject)
@@ -101,7 +103,7 @@ class Editing:
             remedy = "This is the last good card, and no edit is saved until the file is mended."
             self._faulty = text, f"{self.file.path} was changed by hand. {error} {remedy}"
 
-    def require_sound_file(self) -> None:
+    def require_valid_file(self) -> None:
         self.follow_file()
         if self.problem:
             raise RiskcutError(self.problem)
@@ -114,7 +116,7 @@ class Editing:
             )
 
     def _history_up_to(self, text: str) -> History:
-        """An earlier workbench's history goes on, with any change made since as one more step."""
+        """The saved history, with any change made to the file since then as one more step."""
         history = saved_history(self._history_path) or History((Step(text),))
         return history if history.text == text else history.then(Step(text, _BY_HAND))
 

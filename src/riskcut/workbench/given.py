@@ -14,7 +14,7 @@ from riskcut.workbench.settings_file import Change, SettingsFile, with_reasons
 def with_options(
     file: SettingsFile, text: str, given: Mapping[str, Any]
 ) -> tuple[str, dict[str, Any]]:
-    """The text with these options in it, and those that hold tables, which no file can name."""
+    """The settings' text with these options in it, and the options that are tables in memory."""
     values, given = file.values(text), {k: v for k, v in given.items() if v is not None}
     changes: list[Change] = []
     if (target := given.pop("target", None)) is not None and target != values.get("target"):
@@ -45,7 +45,7 @@ def _path_from(file: SettingsFile, path: str | os.PathLike[str]) -> str:
 def _changes(
     given: Mapping[str, Any], checked: Mapping[str, Any], values: Mapping[str, Any]
 ) -> Iterator[Change]:
-    """An option that goes by column changes only for the columns that were given."""
+    """The changes that the given options make. One that lists columns changes only those given."""
     for option, value in given.items():
         new, old = checked[option], values.get(option)
         if option in ("keep", "drop"):
@@ -70,7 +70,7 @@ def _entry(option: str, name: str, new: Any, old: Any) -> Iterator[Change]:
 
 
 def replaced_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
-    """Those that had a value, and now have another or none, as in "overrides.age.cuts"."""
+    """The settings that had a value, and now have another or none, as in "overrides.age.cuts"."""
     for key, value in old.items():
         if isinstance(now := new.get(key), Mapping) and key in ("keep", "drop"):
             value = {name: why for name, why in with_reasons(value).items() if why}

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from pydantic import TypeAdapter, ValidationError
 
-from riskcut.data.files.writing import Outputs
+from riskcut.data.files.outputs import Outputs
 
 _STEPS_SAVED = 200
 
@@ -63,7 +63,7 @@ def save_history(history: History, path: Path, inputs: Iterable[Path]) -> None:
 
 
 def saved_history(path: Path) -> History | None:
-    """A history that cannot be read stops no work, since the settings file holds the card."""
+    """The saved history, or None if it cannot be read: the card needs only the settings file."""
     try:
         history = _JSON.validate_json(path.read_bytes())
     except (OSError, ValidationError):

@@ -140,6 +140,6 @@ def _is_interactive() -> bool:
 
 
 def _has_screen() -> bool:
-    """Without one, Python would open a text browser over the terminal."""
+    """Whether a browser can open. With no screen, Python would run a text one in the terminal."""
     named = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
     return named or sys.platform in ("win32", "darwin")

@@ -39,7 +39,7 @@ class Refitter:
 
     def __init__(self, data: Any) -> None:
         self._data = data
-        self._opened: tuple[Dataset, _Remembered] | None = None
+        self._opened: tuple[Dataset, _CachedStages] | None = None
 
     def fit(self, target: str, options: ScorecardOptions, reading: ReadingOptions) -> Scorecard:
         common = repr((target, reading, _for_all_columns(options)))
@@ -47,7 +47,7 @@ class Refitter:
             dataset, stages = self._opened
         else:
             dataset = for_fitting(open_dataset(self._data, reading), target, options)
-            stages = _Remembered(common)
+            stages = _CachedStages(common)
         options = with_opened_rejects(options, dataset)
         card = fit_card(dataset, target, options, stages)
         self._opened = dataset, stages
@@ -55,7 +55,7 @@ class Refitter:
 
 
 def without_reasons(options: ScorecardOptions) -> str:
-    """All that the points depend on, as text that can be compared."""
+    """The options but for their reasons, which change no points, as text that can be compared."""
     given = options.given()
     given.update(keep=list(options.keep), drop=list(options.drop))
     if isinstance(rejects := options.rejects, Dataset | str | Path):
@@ -82,8 +82,8 @@ def _words(options: BinsOptions, columns: Sequence[str]) -> Expected:
     return {**special_words(options, columns), **given_words(options)}
 
 
-class _Remembered(Stages):
-    """The stages of fits whose options differ only in their overrides, or after the binning."""
+class _CachedStages(Stages):
+    """Stages that keep their results, for fits on the same rows with the same binning options."""
 
     def __init__(self, common: str) -> None:
         self._common = common
@@ -94,7 +94,7 @@ class _Remembered(Stages):
         self._fits: dict[str, Fitted] = {}
 
     def suits(self, common: str, options: BinsOptions) -> bool:
-        """An override can change how a column's text is read, by naming words in it."""
+        """Whether the kept rows serve. An override that names words can change how text is read."""
         if common != self._common or self._read is None:
             return False
         fit_data, before = self._read
@@ -174,19 +174,18 @@ class _Remembered(Stages):
             place = {variable: at for at, variable in enumerate((*old, *new))}
             products = _only(products, [place[variable] for variable in variables])
         self._products = variables, products
-        return replace(
-            products, products=products.products.copy()
-        )  # which becomes the correlations
+        # A copy, since the caller turns it into correlations in place.
+        return replace(products, products=products.products.copy())
 
     def fit_points(self, offer: Offer, rows: Development, options: ScorecardOptions) -> Fitted:
-        """So an undo, or a new reason, fits nothing."""
+        """Fit once for each set of options, so that an undo or a new reason fits nothing."""
         if (key := without_reasons(options)) not in self._fits:
             self._fits[key] = super().fit_points(offer, rows, options)
         return self._fits[key]
 
 
 def _mirrored(sums: CrossProducts) -> CrossProducts:
-    """An engine fills in only the lower triangle, which would not survive a change of order."""
+    """Fill the upper triangle, which an engine leaves out, so that columns can be reordered."""
     return replace(sums, products=np.tril(sums.products) + np.tril(sums.products, -1).T)
 
 

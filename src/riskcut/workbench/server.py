@@ -156,7 +156,7 @@ class Application:
         return answer
 
     def _do(self, act: Callable[[], None]) -> Response:
-        """A refusal is an ordinary answer, which the page shows beside the last good card."""
+        """Act, and answer with the status. The page shows any refusal beside the last good card."""
         with self.lock:
             refused = None
             try:
@@ -173,5 +173,5 @@ class Application:
         self._editing.edit(step, edit.changes, edit.revision)
 
     def _write_card(self) -> None:
-        self._editing.require_sound_file()
+        self._editing.require_valid_file()
         self._editing.news = self._write()

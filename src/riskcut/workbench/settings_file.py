@@ -11,7 +11,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from riskcut.data.files.writing import Outputs
+from riskcut.data.files.outputs import Outputs
 from riskcut.errors import RiskcutError
 from riskcut.options.base import one_or_many
 from riskcut.options.settings import parse_settings, settings_text
@@ -67,7 +67,7 @@ class SettingsFile:
 
 
 def with_reasons(names: Any) -> Mapping[str, str]:
-    """`keep` and `drop` may also be a name or a list, with no reasons."""
+    """`keep` or `drop` as a reason for each name. A bare name or list has empty reasons."""
     return names if isinstance(names, Mapping) else dict.fromkeys(map(str, one_or_many(names)), "")
 
 
@@ -122,9 +122,9 @@ def _comments(text: str) -> dict[int, str]:
 
 
 def _without_headings(text: str) -> tuple[str, dict[str, list[str]]]:
-    """Take out the comments and empty lines just above each table's header, and give them by it.
+    """Take out the comments and empty lines above each table's header, and return them by header.
 
-    To tomlkit they are the end of the table before, so it would add that one's settings after them.
+    tomlkit takes them for the end of the table before, and would add its new settings below them.
     """
     comments, lines, headings = _comments(text), text.split("\n"), {}
     for at, header in reversed(_headers(text).items()):

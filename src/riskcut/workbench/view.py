@@ -1,4 +1,4 @@
-"""The report of the card that is being edited, as a whole page or as what a page lacks."""
+"""The report of the card that is being edited, as a whole page or as an update to one."""
 
 from dataclasses import replace
 from typing import Any
@@ -36,7 +36,7 @@ class View:
         return page_markup(*self._report(_NEVER))
 
     def since(self, shown: int) -> dict[str, Any]:
-        """What a page that shows this revision needs, to show the latest."""
+        """The update for a page that shows this revision."""
         if shown == self._editing.revision:
             return {"status": self.status()}
         summary, names, data = self._report(shown)

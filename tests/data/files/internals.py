@@ -1,8 +1,9 @@
 """All that this folder's tests take from inside riskcut, so that a move is mended here."""
 
 from riskcut.data.files import delimited, source
+from riskcut.data.files.outputs import Outputs
 from riskcut.data.files.table import NO_WORDS
-from riskcut.data.files.writing import Outputs, write_summary, write_table
+from riskcut.data.files.writing import write_summary, write_table
 from riskcut.data.text import Known
 from riskcut.options.reading import ReadingOptions
 

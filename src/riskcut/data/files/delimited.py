@@ -4,21 +4,32 @@ Polars parses each block of lines. Where a block is at all irregular, Python's `
 instead, because that tolerates stray quotes and can say which line is at fault.
 """
 
-import contextlib
 import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, dropwhile, islice, takewhile
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 
 from riskcut.data.columns import columns_of
 from riskcut.data.files.closing import Closing, closing_note
 from riskcut.data.files.decoding import TextFile
-from riskcut.data.files.header import HEAD_ROWS, find_header, holds_figures, is_empty
+from riskcut.data.files.header import HEAD_ROWS, find_header, is_empty
+from riskcut.data.files.separators import (
+    aligned_reader,
+    count_of,
+    guess_separator,
+    is_aligned,
+    is_spaced,
+    is_well_formed,
+    is_wrapped,
+    lines_backwards,
+    refuse_wrapped,
+    split_lines,
+    unpadded,
+)
 from riskcut.data.files.table import (
     MAX_ROW_BYTES,
     Table,
@@ -38,7 +49,6 @@ if TYPE_CHECKING:
 
 BLOCK_BYTES = 8 * 2**20
 _HEAD_BYTES = 2**20
-_LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
 class Delimited(Table):
@@ -81,7 +91,7 @@ class Delimited(Table):
     def _find_separator(self, lines: list[str]) -> None:
         options = self._options
         table = lines[(options.header_row or options.data_row or 1) - 1 :]
-        self._separator = options.separator or (" " if is_spaced(table) else sniff(table))
+        self._separator = options.separator or (" " if is_spaced(table) else guess_separator(table))
         if self._separator == " " and not options.separator:
             self.note("Spaces were taken to separate its columns. If not, give --separator.")
         check_columns(max((line.count(self._separator) + 1 for line in lines), default=0))
@@ -174,7 +184,7 @@ class Delimited(Table):
     ) -> int:
         if position not in self._regular:
             return len(block.splitlines()) - len(open_row.splitlines())
-        return count(block, "\n") if b'"' in block else frame.height
+        return count_of(block, "\n") if b'"' in block else frame.height
 
     def _parse_regular(
         self, block: bytes, position: int, columns: Sequence[str]
@@ -217,7 +227,7 @@ class Delimited(Table):
         if not frame.to_series(-1).has_nulls():
             return True
         # Polars pads short lines silently, but they leave the block short of separators.
-        separators = count(block, self._separator)
+        separators = count_of(block, self._separator)
         if b'"' in block:
             quoted = pl.all().str.count_matches(self._separator, literal=True).sum()
             separators -= sum(frame.select(quoted).row(0))
@@ -292,98 +302,3 @@ def text_cells(
     # Cells may be lists with any separator, but only the true one is twice in nearly every line.
     separator = options.separator or max("\t;|,", key=lambda s: sum(n.count(s) > 1 for n in lines))
     return list(csv.reader(unpadded(lines, separator), delimiter=separator)), separator == ","
-
-
-def split_lines(block: bytes) -> Iterator[str]:
-    return (line.decode() for line in block.splitlines(keepends=True))
-
-
-def lines_backwards(block: bytes) -> Iterator[tuple[int, bytes]]:
-    """Yield a block's lines from the last to the first, each with its position."""
-    end = len(block)
-    while end:
-        stop = end - (2 if block.endswith(b"\r\n", 0, end) else 1)
-        start = block.rfind(b"\n", 0, stop) + 1
-        start = block.rfind(b"\r", start, stop) + 1 or start
-        yield start, block[start:end]
-        end = start
-
-
-def is_wrapped(row: Sequence[str], separator: str, width: int) -> bool:
-    """Tell whether a line's one field is itself a whole row."""
-    if len(row) != 1 or width == 1:
-        return False
-    return row[0].count(separator) + 1 >= width or f'{separator}"' in row[0]
-
-
-def refuse_wrapped(row: Sequence[str], line: int, separator: str, width: int) -> None:
-    if is_wrapped(row, separator, width):
-        raise RiskcutError(
-            f"Line {line:,} is wrapped whole in quotation marks, as when a spreadsheet opens a "
-            "file as one column and saves it. Use the original file, or export it again."
-        )
-
-
-def aligned_reader(lines: Sequence[str], *, strict: bool = False) -> "Reader":
-    """Read lines in which any run of spaces is one separator."""
-    trimmed = (re.sub(r" +(?=[\r\n]*$)", "", line) for line in lines)
-    return csv.reader(trimmed, delimiter=" ", skipinitialspace=True, strict=strict)
-
-
-def _paragraph(lines: Sequence[str]) -> list[str]:
-    return list(takewhile(str.strip, dropwhile(str.isspace, lines)))
-
-
-def _is_table(rows: Sequence[Sequence[str]]) -> bool:
-    widths = set(map(len, rows))
-    return len(rows) > 1 and len(widths) == 1 and widths != {1}
-
-
-def is_aligned(lines: Sequence[str]) -> bool:
-    """Tell whether spaces line the columns up, so that two of them enclose no empty cell."""
-    lines = _paragraph(lines)
-    has_runs = any("" in row for row in csv.reader(lines, delimiter=" "))
-    return has_runs and _is_table(list(aligned_reader(lines)))
-
-
-def is_spaced(lines: Sequence[str]) -> bool:
-    """Tell whether spaces, and nothing else, part the first lines into columns with numbers."""
-    lines = _paragraph(lines)
-    if not lines or re.search(r"[,;|\t]", re.sub(r'"[^"]*"', "", lines[0])):
-        return False
-    rows = list(aligned_reader(lines) if is_aligned(lines) else csv.reader(lines, delimiter=" "))
-    return _is_table(rows) and any(holds_figures(rows[1:], place) for place in range(len(rows[0])))
-
-
-def unpadded(lines: Sequence[str], separator: str) -> list[str]:
-    """Remove the spaces around quoted fields, which would hide the quotation marks."""
-    if separator == " ":
-        return list(lines)
-    edge = re.escape(separator) + r"\r\n"
-    quoted = re.compile(f'(?<![^{edge}]) *+("[^"]*+(?:""[^"]*+)*+") *+(?![^{edge}])')
-    return list(split_lines(quoted.sub(r"\1", "".join(lines)).encode()))
-
-
-def is_well_formed(block: bytes) -> bool:
-    if b"\r" in block and _LONE_RETURN.search(block):
-        return False
-    return b'"' not in block or count(block, '"') % 2 == 0
-
-
-def count(block: bytes, character: str) -> int:
-    """Count a character in a block, several times as fast as `bytes.count` does."""
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
-
-
-def sniff(lines: Sequence[str]) -> str:
-    """Find the separator on which the header and the line below it agree."""
-    unquoted = re.sub(r'"[^"]*"', "x", "".join(lines[:50])).splitlines()
-    bare = [re.sub(r"[^,;|\t0-9]+", "x", line) for line in unquoted if line.strip()]
-    # Titles have few separators. A comma before a digit may be a decimal mark.
-    counts = [len(re.findall(r"[;|\t]|,(?![0-9])", line)) for line in bare]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = ["\t", ";", "|", ","]
-    for first in [at for at, found in enumerate(counts) if found >= max(counts) / 2][:3]:
-        with contextlib.suppress(csv.Error):
-            return sniffer.sniff("\n".join(bare[first : first + 2]), ",;|\t").delimiter
-    return ","

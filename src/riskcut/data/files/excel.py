@@ -28,13 +28,7 @@ class Workbook(Table):
     """An Excel sheet, read as text except for columns of only numbers, dates or booleans."""
 
     def __init__(self, path: Path, options: ReadingOptions, words: Words) -> None:
-        import fastexcel
-
-        check_size(path)
-        # Given bytes, the reader goes by the content and not by the ending.
-        self._book = fastexcel.read_excel(path.read_bytes())
-        self._sheet, text = _choose_sheet(self._book, options.sheet)
-        refuse_uncalculated(path, self._sheet)
+        self._book, self._sheet, text = _open_sheet(path, options)
         header = _find_header(text, options, words)
         closing = [] if options.pad_rows else _closing_rows(text, header, words)
         if closing:  # Their cells must not count as columns of the table.
@@ -101,12 +95,20 @@ class Workbook(Table):
 
 def sheet_cells(path: Path, options: ReadingOptions) -> list[list[str]]:
     """Every row of a sheet, as text."""
+    _, _, text = _open_sheet(path, options)
+    return [list(row) for row in text.fill_null("").rows()]
+
+
+def _open_sheet(path: Path, options: ReadingOptions) -> tuple["ExcelReader", str, pl.DataFrame]:
+    """Check a workbook, and return it with the chosen sheet's name and text."""
     import fastexcel
 
     check_size(path)
-    sheet, text = _choose_sheet(fastexcel.read_excel(path.read_bytes()), options.sheet)
+    # Given bytes, the reader goes by the content and not by the ending.
+    book = fastexcel.read_excel(path.read_bytes())
+    sheet, text = _choose_sheet(book, options.sheet)
     refuse_uncalculated(path, sheet)
-    return [list(row) for row in text.fill_null("").rows()]
+    return book, sheet, text
 
 
 def _find_header(text: pl.DataFrame, options: ReadingOptions, words: Words) -> Header:

@@ -7,17 +7,15 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from riskcut.data.files.table import Words, check_columns
-from riskcut.data.spelling import MISSING_AMONG_NUMBERS
+from riskcut.data.spelling import MISSING_WORDS
 from riskcut.errors import RiskcutError, listing
 from riskcut.options.reading import ReadingOptions
-from riskcut.summaries.lookup import ALWAYS_MISSING
 
 # The rows that are looked at, below any that the options skip.
 HEAD_ROWS = 200
 
 _FIGURE = re.compile(r"[-+(]?[$€£¥]?[.,]?\d[\d.,' /:-]*(?:[eE][-+]?\d+)? ?[%)$€]?")
-_MISSING = {word.lower() for word in ALWAYS_MISSING + MISSING_AMONG_NUMBERS}
-_RULE = re.compile(r"[-=_+ ]*([-=_])\1\1[-=_+ ]*")
+_UNDERLINE = re.compile(r"[-=_+ ]*([-=_])\1\1[-=_+ ]*")
 _UNIT = re.compile(
     r"(?i)[(\[].+[)\]]|.*[%$€£¥].*|.*\b(eur|usd|gbp|chf|cny|rmb|jpy|inr|percent|pct|count|number"
     r"|ratio|points|thousands?|millions?|years?|yrs|months?|weeks?|days?|jahre|monate|tage)\b.*"
@@ -131,7 +129,9 @@ class _Finder:
         row, body = self._rows[index], list(self._from(first).values())
         known = is_known(row, _numbered(len(row)), self._words)
         is_whole = len(row) == len(body[0]) and all(i in self._rows for i in range(index, first))
-        return known or (is_whole and not any(_strangers(row, body)) and has_value(row, body))
+        return known or (
+            is_whole and not any(_words_above_numbers(row, body)) and has_value(row, body)
+        )
 
     def _without_names(self, first: int, notes: list[str]) -> Header:
         width = len(self._head[first])
@@ -148,7 +148,7 @@ class _Finder:
             labels = self._rows[second] if second is not None and second < body else []
         elif second is not None and self._is_second_header(first, second):
             labels, body = self._rows[second], second + 1
-            if not self._given and not _is_rule(labels) and _lower_names(names, labels):
+            if not self._given and not _is_underline(labels) and _lower_names(names, labels):
                 row, names, labels = second, _fill(labels, names), names
             notes = [*notes, self._second_note(first, second, row)]
         places = self._places(names, row, body)
@@ -162,8 +162,8 @@ class _Finder:
                 f"{self._at([second])} taken for the names, and the one above for labels. "
                 f"If it is data, give --header-row {first + 1}."
             )
-        is_rule = _is_rule(self._rows[second])
-        option = f"--data-row {second + 1}" if is_rule else f"--header-row {first + 1}"
+        is_underline = _is_underline(self._rows[second])
+        option = f"--data-row {second + 1}" if is_underline else f"--header-row {first + 1}"
         return f"{self._at([second])} skipped as part of the header. If it is data, give {option}."
 
     def _is_second_header(self, first: int, second: int) -> bool:
@@ -171,9 +171,9 @@ class _Finder:
         names, (row, *body) = self._rows[first], self._from(second).values()
         if is_known(row, {name: place for place, name in enumerate(names)}, self._words):
             return False
-        if _is_rule(row):
+        if _is_underline(row):
             return not has_value(row, body)
-        if self._given or has_value(row, body) or not any(_strangers(row, body)):
+        if self._given or has_value(row, body) or not any(_words_above_numbers(row, body)):
             return False
         return _are_units(row) or _are_names(row, names, body)
 
@@ -223,7 +223,7 @@ def _below_titles(rows: dict[int, list[str]]) -> int:
 
 
 def is_word(cell: str) -> bool:
-    return cell.lower() not in _MISSING and not _FIGURE.fullmatch(cell)
+    return cell.lower() not in MISSING_WORDS and not _FIGURE.fullmatch(cell)
 
 
 def holds_figures(body: Sequence[Row], place: int) -> bool:
@@ -259,7 +259,7 @@ def has_value(row: Row, body: Sequence[Row]) -> bool:
     return any(is_word(cell) and resembles(cell, place, body) for place, cell in enumerate(row))
 
 
-def _strangers(row: Row, body: Sequence[Row]) -> Iterator[str]:
+def _words_above_numbers(row: Row, body: Sequence[Row]) -> Iterator[str]:
     """Yield the words of a row that stand above numbers or dates, and do not recur among them."""
     for place, cell in enumerate(row):
         if is_word(cell) and holds_figures(body, place) and not resembles(cell, place, body):
@@ -267,18 +267,20 @@ def _strangers(row: Row, body: Sequence[Row]) -> Iterator[str]:
 
 
 def _is_data(row: Row, body: Sequence[Row]) -> bool:
-    """Tell whether a first row has no stranger, and numbers above numbers or mostly levels."""
+    """Tell whether a first row is data: it has numbers above numbers, or mostly levels that recur
+    below, and no word above numbers.
+    """
     # Joined files repeat their header, perhaps with a byte-order mark.
     body = [below for below in body if [below[0].lstrip("\ufeff"), *below[1:]] != row]
     figures = [place for place, cell in enumerate(row) if _FIGURE.fullmatch(cell)]
     columns = zip(row, zip_longest(*body), strict=False)
     levels = sum(cell in column for cell, column in columns if cell)
     is_like = any(holds_figures(body, place) for place in figures) or levels > max(len(row) / 2, 1)
-    return is_like and not any(_strangers(row, body))
+    return is_like and not any(_words_above_numbers(row, body))
 
 
-def _is_rule(row: Row) -> bool:
-    return bool(_RULE.fullmatch(" ".join(row)))
+def _is_underline(row: Row) -> bool:
+    return bool(_UNDERLINE.fullmatch(" ".join(row)))
 
 
 def _are_units(row: Row) -> bool:
@@ -287,12 +289,13 @@ def _are_units(row: Row) -> bool:
 
 
 def _tells_apart(row: Row, other: Row) -> bool:
+    """Tell whether `row` has a different name for every column that either row fills."""
     return len(set(row) - {""}) == sum(map(bool, _fill(row, other)))
 
 
 def _are_names(row: Row, upper: Row, body: Sequence[Row]) -> bool:
     """Tell whether a second row names all the columns, or completes an upper row of groups."""
-    named = len(set(_strangers(row, body)))
+    named = len(set(_words_above_numbers(row, body)))
     upper = [upper[0] or "index", *upper[1:]]  # pandas leaves the name of its index empty.
     if not _tells_apart(upper, row):
         return named > 1

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import polars as pl
 
 from riskcut.data.columns import columns_of, value_bytes
+from riskcut.data.files.columnar import COLUMNS_AT_ONCE
 from riskcut.data.files.source import Source
-from riskcut.data.files.table import COLUMNS_AT_ONCE
 from riskcut.runtime import BATCH_ROWS, table_bytes
 
 # With fewer columns to a group, reading the target for each group costs more than is saved.
@@ -27,7 +27,7 @@ class HeldColumns:
         self._source = source
         self._bytes = {column.name: value_bytes(column) * rows for column in head}
         self._held: dict[str, pl.Series] = {}
-        """The least lately used come first."""
+        """The least recently used come first."""
 
     @property
     def columns_at_once(self) -> int:

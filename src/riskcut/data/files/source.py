@@ -1,9 +1,6 @@
 """Open a path as a table that can be read whole or in batches, as often as needed."""
 
-import glob
 import os
-import re
-import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,21 +8,19 @@ from pathlib import Path
 import polars as pl
 
 from riskcut.data.columns import columns_of
-from riskcut.data.files.delimited import Delimited, text_cells
-from riskcut.data.files.excel import Workbook, sheet_cells
-from riskcut.data.files.statistical import ENDINGS, Statistical
+from riskcut.data.conversion import Conversion
+from riskcut.data.files.columnar import SAMPLE_ROWS, Columnar
+from riskcut.data.files.delimited import text_cells
+from riskcut.data.files.excel import sheet_cells
+from riskcut.data.files.formats import find_files, is_workbook, open_table
 from riskcut.data.files.table import (
     BATCH_CELLS,
-    HEAD_ROWS,
     MAX_ROW_BYTES,
     NO_WORDS,
-    Columnar,
     PathLike,
-    Table,
     Words,
     check_columns,
 )
-from riskcut.data.spelling import Conversion
 from riskcut.data.text import (
     UNKNOWN,
     Expected,
@@ -34,11 +29,11 @@ from riskcut.data.text import (
     infer_conversions,
     require_as_fitted,
 )
-from riskcut.errors import RiskcutError, listing, suggestion, warn
+from riskcut.errors import RiskcutError, suggestion, warn
 from riskcut.options.reading import ReadingOptions
 from riskcut.runtime import require_threads
 
-BATCH_ROWS = 100_000
+_USUAL_BATCH_ROWS = 100_000
 
 
 class Source:
@@ -118,7 +113,7 @@ class Source:
     ) -> Iterator[pl.DataFrame]:
         """Yield what `read` returns, `rows` at a time. An empty table gives one empty batch."""
         columns = self._known(columns)
-        rows = rows or min(BATCH_ROWS, BATCH_CELLS // max(len(columns), 1))
+        rows = rows or min(_USUAL_BATCH_ROWS, BATCH_CELLS // max(len(columns), 1))
         with _explained(self._path):
             self._check_unchanged()
             self._infer(columns, expected, verbatim, None)
@@ -133,7 +128,7 @@ class Source:
         if isinstance(self._table, Columnar):
             with _explained(self._path):
                 return self._table.head(self._known(columns))
-        return next(self.batches(columns, expected=expected, rows=HEAD_ROWS))
+        return next(self.batches(columns, expected=expected, rows=SAMPLE_ROWS))
 
     def types(self) -> list[pl.DataType]:
         if isinstance(self._table, Columnar):
@@ -173,7 +168,7 @@ class Source:
 
     def _counted(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         rows = 0
-        for piece in self._table.pieces(columns, BATCH_ROWS):
+        for piece in self._table.pieces(columns, _USUAL_BATCH_ROWS):
             rows += piece.height
             yield piece
         self.rows = rows
@@ -253,35 +248,6 @@ def _cause(error: BaseException) -> str:
     return f"It is damaged, cut off, locked by a password or of another format: {detail!r}."
 
 
-# Spark and Hive leave files such as _SUCCESS and .part-0.crc beside the data.
-_HIDDEN = ("_", ".")
-_PARQUET, _ARROW, _ARROW_STREAM = b"PAR1", b"ARRO", b"\xff\xff\xff\xff"
-_OLD_EXCEL, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
-
-
-def find_files(path: Path) -> list[Path]:
-    if path.is_file():
-        return [path]
-    if path.is_dir():
-        inside = (file for file in path.rglob("*") if file.is_file())
-        files = [
-            f for f in inside if not any(p.startswith(_HIDDEN) for p in f.relative_to(path).parts)
-        ]
-        if not files:
-            raise RiskcutError("The folder holds no files.")
-        return sorted(files)
-    if path.exists():
-        raise RiskcutError(
-            "It is a pipe or a device, and can be read only once. Save it to a file."
-        )
-    matches = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207 (it may be absolute)
-    if files := sorted(f for f in matches if f.is_file() and not f.name.startswith(_HIDDEN)):
-        return files
-    beside = [file.name for file in path.parent.glob("*")]
-    hint = suggestion(path.name, beside) if beside else ""
-    raise RiskcutError(f"There is no such file. {hint if hint.endswith('?') else ''}".strip())
-
-
 def read_cells(path: Path, options: ReadingOptions) -> tuple[list[list[str]], bool]:
     """Every row of a small sheet or text file as it is, for a table that people laid out.
 
@@ -291,57 +257,6 @@ def read_cells(path: Path, options: ReadingOptions) -> tuple[list[list[str]], bo
         file, *more = find_files(path)
         if more or file.stat().st_size > MAX_ROW_BYTES:
             raise RiskcutError(f"Give one sheet or text file, of at most {MAX_ROW_BYTES >> 20} MB.")
-        if _magic(file) == _OLD_EXCEL or (_magic(file) == _ZIP and _is_workbook(file)):
+        if is_workbook(file):
             return sheet_cells(file, options), True
         return text_cells(file, options, lambda note: warn(f"{path.name}: {note}"))
-
-
-def open_table(path: Path, files: list[Path], options: ReadingOptions, words: Words) -> Table:
-    """Choose a reader by the file's content if possible, as exports often have the wrong ending."""
-    magic, ending = _magic(files[0]), files[0].suffix.lower()
-    if len(files) > 1 or path.is_dir():
-        # Hive writes an empty file for a task that had no rows.
-        files = [file for file in files if file.stat().st_size]
-        if not files:
-            raise RiskcutError("Its files are empty.")
-        if others := [file.name for file in files if _magic(file) != _PARQUET]:
-            raise RiskcutError(
-                f"Only Parquet files can be read together, and these are not: {listing(others, 3)}."
-            )
-        magic = _PARQUET
-    if magic == _PARQUET or ending in (".parquet", ".pq"):
-        return Columnar(_scan_parquet(path, files))
-    if magic == _ARROW_STREAM:
-        return Columnar(pl.read_ipc_stream(files[0].read_bytes()).lazy())
-    if magic == _ARROW or ending in (".arrow", ".feather", ".ipc"):
-        return Columnar(pl.scan_ipc(files[0], glob=False))
-    if ending in ENDINGS:
-        return Statistical(files[0], options, words)
-    if magic == _OLD_EXCEL or (magic == _ZIP and _is_workbook(files[0])):
-        return Workbook(files[0], options, words)
-    return Delimited(files[0], options, words)
-
-
-def _scan_parquet(path: Path, files: list[Path]) -> pl.LazyFrame:
-    """Scan Parquet files, making columns of folders such as `year=2024` below the given path."""
-    scan = pl.scan_parquet(files, glob=False, hive_partitioning=False)
-    below = [part for part in files[0].parent.parts if part not in path.parts]
-    keys = [part.partition("=")[0] for part in below if "=" in part]
-    if not keys:
-        return scan
-    wanted = {*scan.collect_schema(), *keys}
-    scan = pl.scan_parquet(files, glob=False, hive_partitioning=True)
-    return scan.drop(name for name in scan.collect_schema() if name not in wanted)
-
-
-def _magic(path: Path) -> bytes:
-    with path.open("rb") as file:
-        start = file.read(8)
-    # A CSV may well begin with a column named PAR1, for "portfolio at risk", or ARROW.
-    is_text = re.fullmatch(rb"[ -~\t\r\n]*", start)
-    return b"" if is_text else start[:4]
-
-
-def _is_workbook(path: Path) -> bool:
-    with zipfile.ZipFile(path) as archive:
-        return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())

@@ -1,7 +1,6 @@
 """Read SAS, SPSS and Stata files."""
 
 import os
-import re
 import string
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
@@ -12,18 +11,18 @@ import polars as pl
 
 from riskcut.data.files.decoding import MULTIBYTE, detect, encoding_note
 from riskcut.data.files.table import BATCH_CELLS, Table, Words
+from riskcut.data.spelling import SAS_MISSING
 from riskcut.errors import RiskcutError
 from riskcut.options.reading import ReadingOptions
 
 ENDINGS = (".sas7bdat", ".xpt", ".sav", ".zsav", ".dta")
 
 _CODE = " special missing"
-_SPECIAL_MISSING = re.compile(r"\.[A-Za-z_]")
 
 # A transport file is made of 80-byte cards, and states no number of rows.
 _CARD, _ROWS_FOLLOW = 80, b"HEADER RECORD*******OBS"
 _WESTERN = ("ISO-8859-1", "WINDOWS-1252", "US-ASCII")
-_LABEL = "cp1252"
+_DECLARED = "cp1252"
 _TO_LATIN_1 = {
     ord(letter): byte
     for byte in range(128, 160)
@@ -54,7 +53,7 @@ class Statistical(Table):
             stored
             for name, stored in self._stored.items()
             if has_codes and self._schema[stored].is_numeric()
-            if options.special_missing or any(map(_SPECIAL_MISSING.fullmatch, words.get(name, ())))
+            if options.special_missing or any(map(SAS_MISSING.fullmatch, words.get(name, ())))
         }
         self._coded: set[str] = set()
         self._widths: dict[str, int] = {}
@@ -71,9 +70,9 @@ class Statistical(Table):
             self._unsearched -= set(unsearched)
         for piece in self._read(stored, [name for name in stored if name in self._coded], rows):
             if self._is_western and not self._encoding:
-                self._settle_encoding(text for name in stored for text in _foreign(piece[name]))
+                self._settle_encoding(text for name in stored for text in _non_ascii(piece[name]))
             if self._widths and any(
-                "\ufffd" in text for n in stored for text in _foreign(piece[n])
+                "\ufffd" in text for n in stored for text in _non_ascii(piece[n])
             ):
                 self.note("Some of its text is not UTF-8, and is garbled. Save it as .sas7bdat.")
             yield pl.DataFrame({name: self._values(piece, self._stored[name]) for name in columns})
@@ -111,24 +110,24 @@ class Statistical(Table):
         if name in self._coded:
             spelled = values.cast(pl.String).str.strip_suffix(".0")
             return spelled.fill_null(piece[name + _CODE].str.to_uppercase())
-        foreign = _foreign(values) if self._is_western and self._encoding != _LABEL else []
+        foreign = _non_ascii(values) if self._is_western and self._encoding != _DECLARED else []
         return values.replace({text: self._recode(text) for text in foreign}) if foreign else values
 
     def _settle_encoding(self, texts: Iterable[str]) -> None:
-        """Let the first text outside ASCII decide whether a Western label is right.
+        """Check a declared Western encoding against the first text outside ASCII.
 
-        A Western session labels any bytes with its own encoding. Other encodings of one byte look
-        too much like it to overrule the label.
+        A Western session declares its own encoding, whatever the bytes. Only an encoding of several
+        bytes for a letter can be told from it well enough to replace it.
         """
         if not self._is_western or self._encoding:
             return
         if sample := b"".join(_as_stored(text) + b"\n" for text in texts if not text.isascii()):
-            self._encoding = detect(sample, (_LABEL, *MULTIBYTE))
-            if self._encoding not in (_LABEL, "utf-8"):
+            self._encoding = detect(sample, (_DECLARED, *MULTIBYTE))
+            if self._encoding not in (_DECLARED, "utf-8"):
                 self.note(encoding_note(self._encoding))
 
     def _recode(self, text: str) -> str:
-        if not self._is_western or not self._encoding or self._encoding == _LABEL:
+        if not self._is_western or not self._encoding or self._encoding == _DECLARED:
             return text
         return _as_stored(text).decode(self._encoding)
 
@@ -138,7 +137,7 @@ def _as_stored(text: str) -> bytes:
     return text.translate(_TO_LATIN_1).encode("latin-1")
 
 
-def _foreign(values: pl.Series) -> list[str]:
+def _non_ascii(values: pl.Series) -> list[str]:
     """Return a column's distinct values that are text outside ASCII."""
     if values.dtype != pl.String:
         return []

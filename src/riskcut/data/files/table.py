@@ -1,18 +1,15 @@
-"""The interface, size limits and checks that all readers share, and the Parquet and Arrow one."""
+"""The interface, size limits and checks that the readers of all formats share."""
 
 import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
 from types import MappingProxyType
 
 import polars as pl
 
-from riskcut.data.columns import by_name, value_bytes
 from riskcut.data.spelling import DecimalMarks
 from riskcut.errors import RiskcutError
-from riskcut.runtime import in_groups
 
 PathLike = str | os.PathLike[str]
 
@@ -25,7 +22,7 @@ MAX_COLUMNS = 50_000
 MAX_ROW_BYTES = 16 * 2**20
 MAX_WORKBOOK_BYTES = 4 * 2**30
 MAX_SHEET_CELLS = 200_000_000
-# Real tables pack 3 to 100 times. A small one may do better, and can do no harm.
+# Real tables compress 3 to 100 times. One that unpacks to `HARMLESS_BYTES` may have any ratio.
 MAX_PACKING = 500
 HARMLESS_BYTES = 64 * 2**20
 
@@ -99,47 +96,3 @@ def without_empty_end(cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     rows = filled.to_series().arg_true()
     height = rows[-1] + 1 if len(rows) else 0
     return cells.head(height), cells.slice(height)
-
-
-# A row group's bytes are fetched whole for each column, however few of its rows are wanted.
-COLUMNS_AT_ONCE = 128
-HEAD_ROWS = 1000
-# The length of text is sampled, to estimate memory, only in tables with more rows than this.
-_SHORT = 100_000
-
-
-class Columnar(Table):
-    """Parquet or Arrow files, which state their column types and number of rows."""
-
-    def __init__(self, scan: pl.LazyFrame) -> None:
-        self._scan, self.notes = scan, []
-        self.schema = scan.collect_schema()
-        self.names = self.schema.names()
-        self.rows: int = scan.select(pl.len()).collect().item()
-        head = self.head(self.names, HEAD_ROWS if self.rows > _SHORT else 0)
-        self.unpacked_bytes = int(sum(map(value_bytes, head)) * self.rows)
-
-    def head(self, columns: Sequence[str], rows: int = HEAD_ROWS) -> pl.DataFrame:
-        """The first rows, with nulls for numbers, whose first page may be much of the file."""
-        rows = min(rows, self.rows)
-        nulls = cache(lambda dtype: pl.Series(dtype=dtype).clear(rows))
-        read = [name for name in columns if rows and not self.schema[name].is_numeric()]
-        found = self._slice(read, 0, rows).to_dict()
-        return pl.DataFrame(
-            [found[n] if n in found else nulls(self.schema[n]).alias(n) for n in columns]
-        )
-
-    def pieces(self, columns: Sequence[str], rows: int) -> Iterator[pl.DataFrame]:
-        """Read slices, since a stream would read several row groups ahead, however large."""
-        for first in range(0, max(self.rows, 1), rows):
-            yield self._slice(columns, first, rows)
-
-    def whole(self, columns: Sequence[str]) -> pl.DataFrame:
-        return by_name(self._scan, self.names, columns).collect()
-
-    def _slice(self, columns: Sequence[str], first: int, rows: int) -> pl.DataFrame:
-        found: dict[str, pl.Series] = {}
-        for group in in_groups(columns, COLUMNS_AT_ONCE):
-            scan = by_name(self._scan, self.names, group)
-            found |= scan.slice(first, rows).collect(engine="streaming").to_dict()
-        return pl.DataFrame(found)
