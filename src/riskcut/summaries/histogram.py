@@ -229,9 +229,11 @@ def _place_edges(
                 above, up_to, fenced = high[gap], low[gap + 1], first
             else:
                 continue
-            if (clear := _past_noise(above)) < up_to:
+            clear = _past_noise(above)
+            if clear < up_to:
                 edge = _short_decimal(above, up_to, whole)
-                edge = edge if edge > clear else _short_decimal(clear, up_to, whole)
+                if edge <= clear:
+                    edge = _short_decimal(clear, up_to, whole)
                 edge = np.ceil(edge) if whole else edge
                 if low[0] < edge <= high[-1]:
                     size = _insert(edges, size, edge)
