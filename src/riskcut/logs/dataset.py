@@ -61,7 +61,7 @@ class DerivedDataset(Dataset):
         def read(names: Sequence[str], rows: int) -> Iterator[pl.DataFrame]:
             return self._widened(own.read(self.own_columns(names), rows), names, rows)
 
-        return own._replace(read=read, head=self.beside(own.head, columns, 0), rows=self._height)
+        return Stream(read, self.beside(own.head, columns, 0), self._height, own.columns_at_once)
 
     def _batches(
         self, columns: Sequence[str], expected: Expected, verbatim: Collection[str]
