@@ -155,7 +155,7 @@ def choose_edges(histogram: Histogram, max_cells: int, required: tuple[float, ..
     given = _in_column_type(required, histogram)
     joined = _join_noise(histogram) if histogram.is_noisy else histogram
     if len(joined) <= max_cells and not histogram.n_mixed:
-        edges = _edges_between_values(joined)
+        edges = _edges_in_gaps(joined)
         if required:  # which already separate the values on their two sides
             separated = np.searchsorted(joined.low, given) - 1
             edges = edges[~np.isin(np.arange(len(edges)), separated)]
@@ -166,12 +166,18 @@ def choose_edges(histogram: Histogram, max_cells: int, required: tuple[float, ..
     return np.union1d(edges, given) if required else edges
 
 
-def _edges_between_values(histogram: Histogram) -> Numbers:
-    """An edge in each gap between slots, and not at 0.6 if the gap begins at 0.5999999999999999."""
+def _edges_in_gaps(histogram: Histogram) -> Numbers:
+    """An edge in each gap between slots.
+
+    It is sought again past the noise where it fell at an end of its gap: at 0.6 just above
+    0.5999999999999999, or at 0.7000000000000001, for want of a rounder number.
+    """
     above, up_to = histogram.high[:-1], histogram.low[1:]
     edges = short_decimals(above, up_to, whole=histogram.whole)
-    if not histogram.whole and (near := edges <= _past_noise(above)).any():
-        edges[near] = short_decimals(_past_noise(above[near]), up_to[near])
+    if not histogram.whole:
+        clear = _past_noise(above)
+        again = (edges <= clear) | (edges == up_to)
+        edges[again] = short_decimals(clear[again], up_to[again])
     return edges
 
 
@@ -232,7 +238,7 @@ def _place_edges(
             clear = _past_noise(above)
             if clear < up_to:
                 edge = _short_decimal(above, up_to, whole)
-                if edge <= clear:
+                if edge <= clear or edge == up_to:
                     edge = _short_decimal(clear, up_to, whole)
                 edge = np.ceil(edge) if whole else edge
                 if low[0] < edge <= high[-1]:
