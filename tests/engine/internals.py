@@ -3,8 +3,8 @@
 from riskcut import runtime
 from riskcut.api.clustering import raw_correlations
 from riskcut.api.fit_data import open_engine
-from riskcut.data.datasets import open_dataset
 from riskcut.data.files.source import Source
+from riskcut.data.frames import open_dataset
 from riskcut.data.samples import Batch, Sample
 from riskcut.data.target import Target
 from riskcut.engine.codes import BinCodes

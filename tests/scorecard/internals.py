@@ -1,6 +1,6 @@
 """All that this folder's tests take from inside riskcut, so that a move is mended here."""
 
-from riskcut.data.datasets import PolarsDataset
+from riskcut.data.frames import PolarsDataset
 from riskcut.data.samples import Batch, RandomSplit
 from riskcut.report.findings import findings_table
 from riskcut.scorecard.record import Card

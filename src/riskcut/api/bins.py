@@ -29,8 +29,9 @@ from riskcut.binning.record import (
     summary_table,
 )
 from riskcut.binning.variable import bin_variables, plan_column
-from riskcut.data.datasets import Dataset, open_dataset, origin_of
+from riskcut.data.datasets import Dataset, origin_of
 from riskcut.data.files.table import PathLike
+from riskcut.data.frames import open_dataset
 from riskcut.data.meaning import set_aside_note, weight_note
 from riskcut.data.samples import Grouping
 from riskcut.data.target import Outcome

@@ -19,8 +19,8 @@ from riskcut.clustering.record import (
 )
 from riskcut.clustering.varclus import cluster_variables
 from riskcut.data.columns import is_text
-from riskcut.data.datasets import open_dataset
 from riskcut.data.files.table import PathLike
+from riskcut.data.frames import open_dataset
 from riskcut.data.meaning import why_unusable
 from riskcut.data.samples import Sample
 from riskcut.engine.local import Engine

@@ -10,9 +10,10 @@ from riskcut.api.logs import definitions_in, for_applying, known_definitions
 from riskcut.api.reading import load
 from riskcut.api.results import Result, inputs_of
 from riskcut.api.rows import RowOutput
-from riskcut.data.datasets import LABELS, SparkDataset, open_dataset
 from riskcut.data.files.table import PathLike
 from riskcut.data.files.writing import check_ending
+from riskcut.data.frames import LABELS, open_dataset
+from riskcut.data.on_spark import SparkDataset
 from riskcut.engine.lookups import NoNewColumns
 from riskcut.errors import RiskcutError, announce
 from riskcut.logs.deriving import derive_new

@@ -12,7 +12,8 @@ import polars as pl
 from riskcut.api.holdouts import find_later, find_split, hold_out, periods_of, undated_notes
 from riskcut.data.columns import is_text
 from riskcut.data.conversion import Conversion
-from riskcut.data.datasets import Dataset, SparkDataset, Stream
+from riskcut.data.datasets import Dataset, Stream
+from riskcut.data.on_spark import SparkDataset
 from riskcut.data.samples import (
     DEVELOPMENT,
     HOLDOUT,

@@ -7,7 +7,7 @@ import polars as pl
 from riskcut.api.fit_data import FitData
 from riskcut.binning.gain import column_gain, gain_table
 from riskcut.binning.variable import special_bins
-from riskcut.data.datasets import open_dataset
+from riskcut.data.frames import open_dataset
 from riskcut.data.target import Outcome
 from riskcut.errors import Note, announce
 from riskcut.options.base import takes

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from riskcut.binning.record import BinnedTable
-from riskcut.data.datasets import Dataset, PolarsDataset
+from riskcut.data.datasets import Dataset
+from riskcut.data.frames import PolarsDataset
 from riskcut.errors import RiskcutError, announce, listing, suggestion
 from riskcut.options.binning import BinsOptions
 from riskcut.options.logs import DeriveOptions, EventOptions, GivenLogs, LogOptions

@@ -11,7 +11,8 @@ import polars as pl
 from riskcut.api.fit_data import find_candidates, open_engine, special_words
 from riskcut.api.results import Immutable
 from riskcut.binning.variable import plan_column
-from riskcut.data.datasets import Dataset, open_dataset
+from riskcut.data.datasets import Dataset
+from riskcut.data.frames import open_dataset
 from riskcut.data.samples import Sample
 from riskcut.engine.counting import Totals, count_tables, run_columns
 from riskcut.engine.duplicates import MAX_FINGERPRINTS, count_duplicates

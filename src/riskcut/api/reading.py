@@ -10,9 +10,9 @@ from riskcut.api.rules import Rules
 from riskcut.api.scorecard import Scorecard
 from riskcut.api.screening import Screening
 from riskcut.binning.record import BinnedTable
-from riskcut.data.datasets import LABELS
 from riskcut.data.files.source import open_source
 from riskcut.data.files.table import PathLike
+from riskcut.data.frames import LABELS
 from riskcut.options.base import one_or_many, takes
 from riskcut.options.reading import ReadingOptions
 from riskcut.rules.record import RuleSet

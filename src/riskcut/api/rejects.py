@@ -11,7 +11,8 @@ from riskcut.api.fit_data import FitData, names_alike, nothing_usable, open_engi
 from riskcut.api.holdouts import find_later, periods_of
 from riskcut.api.logs import for_refitting
 from riskcut.binning.record import BinnedTable, BinnedVariable, cell_lookup
-from riskcut.data.datasets import Dataset, open_dataset, origin_of
+from riskcut.data.datasets import Dataset, origin_of
+from riskcut.data.frames import open_dataset
 from riskcut.data.samples import Grouping, Sample
 from riskcut.engine.codes import CodedRows, bins_likelihood
 from riskcut.engine.counting import Totals, missing_rows

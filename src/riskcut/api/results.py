@@ -10,9 +10,9 @@ import polars as pl
 from riskcut.api.logs import Logs, definitions_in, for_applying, is_given, known_definitions
 from riskcut.api.rows import RowOutput, woe_codings
 from riskcut.binning.record import BinnedVariable
-from riskcut.data.datasets import open_dataset
 from riskcut.data.files.outputs import Outputs
 from riskcut.data.files.table import PathLike
+from riskcut.data.frames import open_dataset
 from riskcut.data.origin import Origin
 from riskcut.data.recoding import Recoder, Unseen
 from riskcut.engine.lookups import BinRecoder

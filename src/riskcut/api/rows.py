@@ -9,10 +9,12 @@ import numpy as np
 import polars as pl
 
 from riskcut.binning.record import BinnedVariable
-from riskcut.data.datasets import Dataset, SparkDataset, matching, open_dataset
+from riskcut.data.datasets import Dataset, matching
 from riskcut.data.files.outputs import Outputs
 from riskcut.data.files.table import PathLike
 from riskcut.data.files.writing import check_ending, write_table
+from riskcut.data.frames import open_dataset
+from riskcut.data.on_spark import SparkDataset
 from riskcut.data.recoding import Recoder, Unseen, warn_of_unseen
 from riskcut.engine.lookups import (
     Binner,

@@ -23,9 +23,10 @@ from riskcut.api.results import (
 from riskcut.api.rows import AddedColumns
 from riskcut.api.rule_finding import find_rule_set, measure_rule_set
 from riskcut.api.scorecard import Scorecard
-from riskcut.data.datasets import Dataset, open_dataset, origin_of
+from riskcut.data.datasets import Dataset, origin_of
 from riskcut.data.files.outputs import Outputs
 from riskcut.data.files.table import PathLike
+from riskcut.data.frames import open_dataset
 from riskcut.data.origin import Origin
 from riskcut.data.target import Outcome
 from riskcut.engine.rules import RuleRecoder, expected_by

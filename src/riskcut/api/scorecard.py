@@ -29,8 +29,9 @@ from riskcut.api.rows import AddedColumns, Coded, Columns, RowOutput, bin_recode
 from riskcut.api.screening import Screening
 from riskcut.api.validation import Monitoring, Validation, monitor_card, validate_card
 from riskcut.binning.record import BinnedTable
-from riskcut.data.datasets import Dataset, open_dataset, origin_of
+from riskcut.data.datasets import Dataset, origin_of
 from riskcut.data.files.table import PathLike
+from riskcut.data.frames import open_dataset
 from riskcut.data.recoding import Unseen, warn_of_unseen
 from riskcut.data.target import Outcome
 from riskcut.data.text import Expected, Known

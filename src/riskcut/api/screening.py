@@ -16,8 +16,9 @@ from riskcut.api.results import Result, WoeExports
 from riskcut.api.rows import Coded, Columns, RowOutput, bin_recoder, woe_codings
 from riskcut.api.stages import AFRESH, Stages
 from riskcut.binning.record import BinnedTable, BinnedVariable
-from riskcut.data.datasets import Dataset, open_dataset, origin_of
+from riskcut.data.datasets import Dataset, origin_of
 from riskcut.data.files.table import PathLike
+from riskcut.data.frames import open_dataset
 from riskcut.data.target import Outcome
 from riskcut.engine.lookups import BinRecoder, BinValues, NoNewColumns
 from riskcut.errors import announce

@@ -19,7 +19,8 @@ from riskcut.api.reviewing import (
     require_numbers,
     target_of,
 )
-from riskcut.data.datasets import Dataset, open_dataset, origin_of
+from riskcut.data.datasets import Dataset, origin_of
+from riskcut.data.frames import open_dataset
 from riskcut.data.recoding import Unseen, warn_of_unseen
 from riskcut.data.samples import Grouping, Sample
 from riskcut.engine.comparing import CountColumn

@@ -15,7 +15,8 @@ from riskcut.api.folders import PAGE, ResultFolder
 from riskcut.api.results import Review, inputs_of, stage_report
 from riskcut.cli.display import say
 from riskcut.cli.flags import check_excel
-from riskcut.data.datasets import Dataset, open_dataset
+from riskcut.data.datasets import Dataset
+from riskcut.data.frames import open_dataset
 from riskcut.data.target import Outcome
 from riskcut.data.text import UNKNOWN, Expected
 from riskcut.errors import RiskcutError, listing

@@ -251,12 +251,15 @@ def find_good_and_bad(
     """Return the target's spellings of the non-event, of the event, and of any indeterminate."""
     bad, good = _keys(event), _keys(non_event)
     classes = _outcomes(values, bad | good)
-    held = f"The target {target!r} holds {listing(_names(classes)) or 'no values'}"
+
+    def held() -> str:
+        return f"The target {target!r} holds {listing(_names(classes)) or 'no values'}"
+
     if both := bad & good:
         raise RiskcutError(f"{listing(both)} cannot be in both event and non_event.")
     for option, given in (("event", event), ("non_event", non_event)):
         if given is not None and _keys(given).isdisjoint(classes):
-            raise RiskcutError(f"{held}, so the {option} cannot be {listing(statuses(given))}.")
+            raise RiskcutError(f"{held()}, so the {option} cannot be {listing(statuses(given))}.")
     if len(classes) < 2:
         raise RiskcutError(
             f"The target {target!r} must hold two classes, good and bad, but holds "
@@ -266,7 +269,7 @@ def find_good_and_bad(
     if not bad and not good and len(rest) == 2:
         bad = {pair[1] for pair in _KNOWN_PAIRS if set(pair) == rest}
         if not bad:
-            raise RiskcutError(f"{held}. Say which is the bad outcome with event= (--event).")
+            raise RiskcutError(f"{held()}. Say which is the bad outcome with event= (--event).")
         rest -= bad
     if not (bad and good) and len(rest) != 1:
         raise RiskcutError(

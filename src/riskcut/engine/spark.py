@@ -14,7 +14,7 @@ import polars as pl
 import riskcut
 from riskcut.data.columns import value_bytes
 from riskcut.data.conversion import Conversion
-from riskcut.data.datasets import SparkDataset
+from riskcut.data.on_spark import SparkDataset
 from riskcut.data.samples import Batch, RandomSplit, Sample
 from riskcut.data.spelling import DecimalMarks
 from riskcut.data.text import CellKinds, Expected, Known, convert

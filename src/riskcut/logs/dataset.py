@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from riskcut.data.columns import columns_of
-from riskcut.data.datasets import Dataset, LazyDataset, Stream, union
+from riskcut.data.datasets import Dataset, Stream, union
+from riskcut.data.frames import LazyDataset
 from riskcut.data.recoding import NewColumns, Recoder, Unseen
 from riskcut.data.text import UNKNOWN, Expected
 from riskcut.errors import RiskcutError

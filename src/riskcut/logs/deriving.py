@@ -8,7 +8,9 @@ from typing import Any
 import polars as pl
 
 from riskcut.data.columns import zoned_from_objects
-from riskcut.data.datasets import Dataset, SparkDataset, open_dataset
+from riskcut.data.datasets import Dataset
+from riskcut.data.frames import open_dataset
+from riskcut.data.on_spark import SparkDataset
 from riskcut.data.origin import Derivation
 from riskcut.errors import Note, RiskcutError, listing
 from riskcut.logs.events import LogColumns, about

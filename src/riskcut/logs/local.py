@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 from riskcut.data.columns import is_text
-from riskcut.data.datasets import Dataset, LazyDataset, SparkDataset, Stream
+from riskcut.data.datasets import Dataset, Stream
+from riskcut.data.frames import LazyDataset
+from riskcut.data.on_spark import SparkDataset
 from riskcut.errors import RiskcutError
 from riskcut.logs.applications import Applications
 from riskcut.logs.dataset import CollectedDataset, DerivedDataset

@@ -10,7 +10,8 @@ from typing import Any
 import polars as pl
 
 from riskcut.data.columns import as_levels, from_objects, in_zone
-from riskcut.data.datasets import Dataset, SparkDataset
+from riskcut.data.datasets import Dataset
+from riskcut.data.on_spark import SparkDataset
 from riskcut.data.spelling import ORDERS
 from riskcut.errors import RiskcutError
 from riskcut.export.dialects import SPARK

@@ -31,7 +31,7 @@ from riskcut.api.rows import woe_codings
 from riskcut.api.scorecard import Scorecard, fit_scorecard
 from riskcut.api.screening import screen
 from riskcut.data.columns import from_numpy
-from riskcut.data.datasets import open_dataset
+from riskcut.data.frames import open_dataset
 from riskcut.data.recoding import Unseen, warn_of_unseen
 from riskcut.data.target import TO_FRACTIONS, find_good_and_bad
 from riskcut.errors import RiskcutError, listing, warn

@@ -16,7 +16,8 @@ from riskcut.api.rows import woe_codings
 from riskcut.api.scorecard import Scorecard
 from riskcut.api.stages import Stages
 from riskcut.binning.record import BinnedTable, BinnedVariable
-from riskcut.data.datasets import Dataset, open_dataset, origin_of
+from riskcut.data.datasets import Dataset, origin_of
+from riskcut.data.frames import open_dataset
 from riskcut.data.text import Expected
 from riskcut.engine.products import products_between
 from riskcut.options.binning import BinsOptions
