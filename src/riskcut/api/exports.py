@@ -8,10 +8,10 @@ import polars as pl
 from riskcut.api.logs import definitions_in, known_definitions
 from riskcut.api.rows import woe_codings
 from riskcut.binning.record import BinnedVariable
-from riskcut.data.datasets import Recoder, Unseen
+from riskcut.data.recoding import Recoder, Unseen
 from riskcut.engine.lookups import BinRecoder
 from riskcut.engine.scoring import Scorer, ScoreRecoder
-from riskcut.export.conditions import case_inputs
+from riskcut.export.cases import case_inputs
 from riskcut.export.dialects import find_dialect
 from riskcut.export.pmml import write_pmml
 from riskcut.export.request import Request, free_names

@@ -11,7 +11,9 @@ import polars as pl
 
 from riskcut.api.holdouts import find_later, find_split, hold_out, periods_of, undated_notes
 from riskcut.data.columns import is_text
-from riskcut.data.datasets import Dataset, SparkDataset, Stream
+from riskcut.data.conversion import Conversion
+from riskcut.data.datasets import Dataset, Stream
+from riskcut.data.on_spark import SparkDataset
 from riskcut.data.samples import (
     DEVELOPMENT,
     HOLDOUT,
@@ -20,7 +22,6 @@ from riskcut.data.samples import (
     MarkedSplit,
     Sample,
 )
-from riskcut.data.spelling import Conversion
 from riskcut.data.target import (
     Extent,
     Outcome,
@@ -94,7 +95,7 @@ class FitData:
         engine, notes, periods = self.engine, self.notes, None
         sample = replace(self.sample, split=find_split(engine, options))
         if options.period is not None:
-            periods = periods_of(engine, options.period, options.every)
+            periods = periods_of(engine, options.period, options.every, date_order)
         if periods and options.out_of_time is not None:
             later = find_later(engine, periods, options.out_of_time, date_order)
             sample, notes = replace(sample, later=later), (*notes, *undated_notes(engine, periods))

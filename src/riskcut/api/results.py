@@ -9,9 +9,10 @@ import polars as pl
 
 from riskcut.api.logs import Logs, definitions_in, for_applying, is_given
 from riskcut.api.rows import RowOutput
-from riskcut.data.datasets import Origin, open_dataset
+from riskcut.data.files.outputs import Outputs
 from riskcut.data.files.table import PathLike
-from riskcut.data.files.writing import Outputs
+from riskcut.data.frames import open_dataset
+from riskcut.data.origin import Origin
 from riskcut.errors import RiskcutError
 from riskcut.options.reading import ReadingOptions
 from riskcut.report.content import Summary

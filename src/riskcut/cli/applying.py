@@ -100,7 +100,8 @@ def export(saved: str, to: str | None, out: str | None, **flags: Any) -> None:
     SAVED may also hold rules, or else bins or a screening, which give their WOE. PMML and test
     cases have 4 reasons, unless --reasons is given.
     """
-    from riskcut.data.files.writing import Outputs, write_table
+    from riskcut.data.files.outputs import Outputs
+    from riskcut.data.files.writing import write_table
 
     to, result = to or _kind_of_export(out, flags["dialect"]), rc.load(saved)
     if not (method := getattr(result, _METHODS[to], None)):
