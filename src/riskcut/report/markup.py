@@ -69,7 +69,8 @@ def _contents(column: pl.Series, anchors: Mapping[str, str]) -> list[str]:
             return f'<span class="tag {words.replace(" ", "-").lower()}">{words}</span>'
         if name == "cluster" and words:
             return f'<a href="#cluster-{words}">{words}</a>'
-        if len(words) > _SHORT_NAME and column.dtype == pl.String:
+        # A setting's value is to be copied, so its names stay whole.
+        if len(words) > _SHORT_NAME and column.dtype == pl.String and name != "value":
             words = _LONG_NAME.sub(lambda found: _PARTS.sub("<wbr>", found[0]), words)
         if name == "variable" and value in anchors:
             return f'<a href="#{anchors[value]}">{words}</a>'
