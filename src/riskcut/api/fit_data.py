@@ -122,11 +122,18 @@ class FitData:
                 elif isinstance(table, str):
                     set_aside[name] = table
                 else:
-                    spread = self.totals.dispersion
-                    yield replace(table, dispersion=spread) if self.outcome.fractional else table
+                    yield self._with_spread(table)
                 advance(1)
         if len(set_aside) == len(self.candidates):
             raise nothing_usable(set_aside)
+
+    def _with_spread(self, table: CountTable) -> CountTable:
+        """Add what the counts do not show of a target of fractions."""
+        if (extent := self.sample.extent) is None:
+            return table
+        shares = (self.totals.at_ends / self.totals.weights.sum()).round(10).tolist()
+        ends = tuple(zip((extent.low, extent.high), shares, strict=True))
+        return replace(table, dispersion=self.totals.dispersion, ends=ends)
 
     def _with_reading(self, name: str, plan: ColumnPlan) -> ColumnPlan:
         how = self.conversions.get(name, _AS_IT_IS)

@@ -109,7 +109,7 @@ class Sample:
     """Count the rows with no class too, as a class after the others."""
     among: RowFilter | None = None
     extent: Extent | None = None
-    """For a target of fractions, what they come to. Rows above its middle are the second class."""
+    """Given for a target of fractions. Rows above its middle are the second class."""
 
     @property
     def columns(self) -> list[str]:

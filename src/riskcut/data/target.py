@@ -24,6 +24,9 @@ Statuses = Level | tuple[Level, ...]
 
 MAX_CLASSES = 1000
 _FEW_STATUSES = 10
+# So far beyond 0 or 1 is only the rounding of a ratio.
+_ROUNDING = 1e-6
+_FIRST_ROWS = 100
 TO_FRACTIONS = "Divide percentages by 100, or an amount by its exposure."
 
 # (non-event, event). With 1 and 2 the event could be either, so that pair is not here.
@@ -72,6 +75,13 @@ class Target:
         low, high = self.span if self.span[0] < self.span[1] else (0, 1)
         places: Floats = ((self.event_shares - low) / (high - low)).clip(0, 1)
         return (100 * places).round()
+
+    @property
+    def at_ends(self) -> Floats:
+        """The weight of the rows at the lowest fraction, and of those at the highest."""
+        is_at = (np.abs(self.event_shares - end) <= 2 * _ROUNDING for end in self.span)
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        return np.array([weights[own].sum() for own in is_at])
 
     @cached_property
     def parts(self) -> tuple[Floats, Floats]:
@@ -155,14 +165,9 @@ class Outcome:
         return ", ".join(parts)
 
 
-# So far beyond 0 or 1 is only the rounding of a ratio.
-_ROUNDING = 1e-6
-_FIRST_ROWS = 100
-
-
 @dataclass(frozen=True)
 class Extent:
-    """What a target's numbers come to."""
+    """The count, sum and range of a target's numbers, which show whether they are fractions."""
 
     rows: int = 0
     known: int = 0

@@ -437,14 +437,19 @@ class Totals:
     """Each class's squared weights: weights² / squares is its effective number of rows."""
     mixed: float = 0.0
     """The `Spread.mixed_squares` of a target of fractions."""
+    at_ends: Floats | float = 0.0
+    """Its `Target.at_ends`."""
 
     @classmethod
     def of(cls, batch: Batch) -> Self:
         target, one_cell = batch.target, np.zeros(len(batch), np.int32)
         squared = target if target.weights is None else replace(target, weights=target.weights**2)
         counts, squares = (count_cells(one_cell, 1, own) for own in (target, squared))
-        mixed = 0.0 if target.fractions is None else float(np.multiply(*target.parts).sum())
-        return cls(counts.rows[0], counts.weights[0], squares.weights[0], mixed)
+        totals = cls(counts.rows[0], counts.weights[0], squares.weights[0])
+        if target.fractions is None:
+            return totals
+        mixed = float(np.multiply(*target.parts).sum())
+        return replace(totals, mixed=mixed, at_ends=target.at_ends)
 
     @classmethod
     def unweighted(cls, rows: Ints) -> Self:

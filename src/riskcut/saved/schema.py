@@ -223,6 +223,7 @@ class SavedCountTable(Part, record=CountTable):
     required_edges: tuple[Number, ...]
     reading: SavedReading
     dispersion: Float
+    ends: tuple[tuple[Float, Float], ...]
 
 
 class SavedVariable(Part, record=BinnedVariable):

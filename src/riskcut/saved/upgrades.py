@@ -49,7 +49,7 @@ def _basis(content: Content) -> None:
     for variable in binned["variables"].values():
         _add(variable["lookup"], reading=_AS_IN_VERSION_1)
         _add(variable, freedom=float(len(_list(variable["woe"])) - 1))
-        _add(variable["count_table"], reading=_AS_IN_VERSION_1, dispersion=1.0)
+        _add(variable["count_table"], reading=_AS_IN_VERSION_1, dispersion=1.0, ends=[])
 
 
 def _without_default(options: Content) -> None:

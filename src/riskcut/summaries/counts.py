@@ -82,6 +82,8 @@ class CountTable:
     """What was guessed or merged in counting. They are saved among the notes of the whole fit."""
     dispersion: float = 1.0
     """Fractions vary less than goods and bads do, by this factor, and so are more evidence."""
+    ends: tuple[tuple[float, float], ...] = ()
+    """The lowest and the highest fraction, each with its share of the rows' weight."""
     class_weights: Floats = field(init=False)
     class_rows: Ints = field(init=False)
     effective_rows: float = field(init=False)
