@@ -94,6 +94,30 @@ def test_a_recovery_rate_is_a_leak_and_a_strong_predictor_is_not():
         assert rc.screen(table, "lgd").selected[0] == "ltv"
 
 
+@pytest.mark.parametrize("end", [0, 0.05, 0.7])
+def test_a_flag_of_the_rows_at_one_end_is_a_leak(end, tmp_path):
+    table = losses().drop("sample", "month").with_columns(pl.col("lgd").clip(0.06, 0.6))
+    is_cured, is_safe = pl.col("noise") > 0.8, pl.col("ltv") < 30
+    table = table.with_columns(
+        lgd=pl.when(is_cured | (is_safe & (end == 0))).then(float(end)).otherwise("lgd"),
+        status=pl.when(is_cured | (is_safe & (end == 0)))
+        .then(pl.lit("cured"))
+        .otherwise("security"),
+    )
+    # The lowest LTVs have no loss either, but are only some of the rows that have none.
+    with warns(f"^'status' is set aside, as likely a leak: it picks out .* is {end}\\.[^']*$"):
+        screening = rc.screen(table.drop("noise"), "lgd", weight="w")
+    screening.save(tmp_path / "screening.json")
+    assert rc.load(tmp_path / "screening.json").notes == screening.notes
+    assert "ltv" in screening.selected
+
+
+def test_no_leak_among_the_mortgage_losses_enters_the_card(shared):
+    with warns("likely a leak"):
+        card = rc.fit_scorecard(shared / "data/other/lgd.csv", "lgd_time")
+    assert card.variables == ["LTV", "purpose1"]
+
+
 def test_validation_agrees_with_scipy(data, card):
     rows = data.head(600)
     found, scored = card.validate(rows, bands=[530]), card.score(rows)

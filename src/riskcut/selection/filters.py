@@ -26,6 +26,11 @@ _ALLOWANCE = 2.7
 # No honest predictor is so sure of many bads: odds of at least this, and so many times the
 # population's, once multiplied by the share of all bads that it marks.
 _SURE_ODDS, _TIMES_THE_ODDS = 11.5, 60
+# Rows are all at one end of the fractions if their mean is within this share of the way from it to
+# the target's mean. They are nearly the same rows as that end's if the sizes are in this ratio.
+_AT_THE_END, _SAME_SIZE = 0.01, 0.8
+# A smaller group at one end could be picked out by chance.
+_FEWEST_AT_THE_END = 20
 
 
 def why_unclusterable(variable: BinnedVariable, options: ScreeningOptions) -> str | None:
@@ -106,7 +111,21 @@ def why_leak(variable: BinnedVariable, leak_share: float) -> str | None:
         return f"{LEAK}: alone it explains {share:.0%} of the target"
     if marked := _surely_marked(parts, table.class_weights, allowance):
         return f"{LEAK}: some of its values mark {marked:.0%} of the events and almost nothing else"
+    for end, share in table.ends:
+        if _picks_out(parts, table, end, share):
+            return f"{LEAK}: it picks out the {share:.0%} of the rows whose target is {end:.4g}"
     return None
+
+
+def _picks_out(parts: Floats, table: CountTable, end: float, share: float) -> bool:
+    """Whether some part is just the rows at one end of the fractions, as a flag of a cure is."""
+    if share * table.effective_rows < _FEWEST_AT_THE_END:
+        return False
+    sizes, whole = parts.sum(axis=1), table.class_weights.sum()
+    reach = _AT_THE_END * abs(table.class_weights[EVENT] / whole - end)
+    is_at_end = np.abs(parts[:, EVENT] - end * sizes) <= reach * sizes
+    ratios = sizes[is_at_end] / (share * whole)
+    return bool(((ratios >= _SAME_SIZE) & (ratios <= 1 / _SAME_SIZE)).any())
 
 
 def _surely_marked(parts: Floats, whole: Floats, allowance: Floats) -> float:
