@@ -66,6 +66,20 @@ def test_a_large_strong_bin_stretches_no_other(plain, kind, setting):
     assert after == pytest.approx(before, abs=1)  # by rounding
 
 
+@pytest.mark.parametrize("kind", ["points", "woe"])
+@pytest.mark.parametrize("blank", [None, "not asked"])
+def test_a_variable_that_is_blank_in_the_same_rows_does_not_undo_a_setting(plain, kind, blank):
+    chance = pl.Series(np.random.default_rng(0).random(plain.height))
+    is_blank = (chance < plain["bad"] * 0.15 + 0.1).alias("blank")
+    data = plain.with_columns(
+        pl.when(~is_blank).then("income"), pl.when(~is_blank).then("job").otherwise(pl.lit(blank))
+    )
+    before, card = fit(data, {}, fit=kind), fit(data, {"income": {"points": {None: 90}}}, fit=kind)
+    assert card.hand_set["fitted_points"][0] > 110
+    moves = np.subtract(*(list(points_of(own, "job").values()) for own in (card, before)))
+    assert np.ptp(moves) <= 1  # by rounding
+
+
 def test_a_null_lifts_nobody(set_card, plain):
     blank = plain.with_columns(late_payments_24m=None)
     assert (set_card.score(blank)["score"] <= set_card.score(plain)["score"]).all()

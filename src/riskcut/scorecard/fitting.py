@@ -77,7 +77,7 @@ def fit_points(offer: Offer, rows: Development, options: ScorecardOptions) -> Fi
         points = _points(card, settings, rows, options)
         if options.fit == "woe" and not inferring:
             errors = np.sqrt(left * np.diag(np.linalg.pinv(information)).clip(0))
-            # A variable with rows in a set bin is not refitted, and keeps its figures.
+            # A variable that was held in the refit keeps its figures.
             errors = np.where(np.diag(information) > 0, errors, card.model.std_errors)
             card = card._replace(model=replace(card.model, std_errors=errors))
     path = _path(fit, card.intercept, card.log_odds, options.keep)

@@ -13,7 +13,7 @@ from riskcut.errors import Note, RiskcutError, listing
 from riskcut.options.binning import is_range
 from riskcut.options.scorecard import ScorecardOptions
 from riskcut.scorecard.regression import LikelihoodAt, maximise, with_prior
-from riskcut.summaries.arrays import Floats, spans_of
+from riskcut.summaries.arrays import TIE, Floats, spans_of
 from riskcut.summaries.likelihood import Likelihood
 from riskcut.summaries.lookup import MISSING_LABEL
 from riskcut.summaries.points import Points
@@ -26,6 +26,8 @@ Settings = Mapping[str, Mapping[int, Setting]]
 _ROUNDS, _PASSES, _AGREED = 40, 12, 1e-4
 # A step stays near its fitted size, as if that were this share of its rows' evidence.
 _ANCHOR = 0.01
+# A variable is held if its bins could undo more than this share of a set bin's change.
+_MOST_UNDONE = 0.1
 
 
 @dataclass(frozen=True)
@@ -170,10 +172,10 @@ class Refitted(NamedTuple):
 
 @dataclass(frozen=True)
 class Refit:
-    """Refits a card with each variable that has rows in a set bin as an offset.
+    """Refits a card around its set points, or on other rows than it was fitted on.
 
-    If that variable's other bins were free, they would stretch to win back the gap to the set
-    bin, and without end if that follows the worst of them.
+    A variable whose bins tell which rows are in a set bin is held as an offset, or it would undo
+    the setting. That is the set bin's own variable, and any that is missing in the same rows.
 
     With fit="woe" the refit is the regression. With fit="points" it is the card whose
     probabilities are nearest to the fitted ones, which keeps the shrinkage of the fit as a whole.
@@ -191,12 +193,17 @@ class Refit:
     """The likelihood on which the card was fitted, if that is not `measure`."""
 
     def __call__(self, intercept: float, fitted: Sequence[Floats]) -> Refitted:
-        freedoms = list(map(self._freedom, self.variables, fitted))
+        at_fit = (self.as_fitted or self.measure)(np.concatenate([[intercept], *fitted]))
+        free = _Freedom.of_woe if self.on_woe else _Freedom.of_steps
+        freedoms = [
+            free(variable, own).frozen() if is_held else free(variable, own)
+            for variable, own, is_held in zip(
+                self.variables, fitted, self._held(at_fit), strict=True
+            )
+        ]
         bases = [freedom.basis for freedom in freedoms]
         start = np.concatenate([[intercept], *(freedom.start for freedom in freedoms)])
-        before = (self.as_fitted or self.measure)(np.concatenate([[intercept], *fitted])).along(
-            bases
-        )
+        before = at_fit.along(bases)
         anchors = np.append(0, np.diag(before.information)[1:] * _ANCHOR * (not self.on_woe))
         spans = spans_of(basis.shape[1] for basis in bases)
         at_now, log_odds = start, self._log_odds(freedoms, start)
@@ -212,10 +219,23 @@ class Refit:
                 break
         return Refitted(float(at_now[0]), log_odds, at_now, maximum.likelihood.information)
 
-    def _freedom(self, variable: BinnedVariable, fitted: Floats) -> _Freedom:
-        freedom = (_Freedom.of_woe if self.on_woe else _Freedom.of_steps)(variable, fitted)
-        held = (at for at in self.settings.get(variable.name, ()) if at < variable.lookup.n_bins)
-        return freedom if all(_is_empty(variable, at) for at in held) else freedom.frozen()
+    def _held(self, at_fit: Likelihood) -> list[bool]:
+        """For each variable, whether its bins explain much of any set bin that has rows."""
+        spans = spans_of(variable.lookup.n_bins + 1 for variable in self.variables)
+        together = at_fit.information / at_fit.information[0, 0]  # each pair of bins' share
+        cells = [
+            span.start + at
+            for variable, span in zip(self.variables, spans, strict=True)
+            for at in self.settings.get(variable.name, ())
+            if TIE < together[0, span.start + at] < 1 - TIE
+        ]
+        sizes = together[0, cells]
+
+        def r_squared(span: slice) -> Floats:
+            explained = together[cells, span] ** 2 @ (1 / together[0, span].clip(TIE))
+            return (explained - sizes**2) / (sizes * (1 - sizes))
+
+        return [bool((r_squared(span) > _MOST_UNDONE).any()) for span in spans]
 
     def _log_odds(self, freedoms: Sequence[_Freedom], coefficients: Floats) -> list[Floats]:
         neutral, found = self.neutral(float(coefficients[0])), []
