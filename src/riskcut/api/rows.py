@@ -132,6 +132,13 @@ def _free_names(wanted: list[str], taken: Sequence[str]) -> list[str]:
     return names
 
 
+def refuse_file_options(out: PathLike | None, reading: Mapping[str, Any]) -> None:
+    """Refuse, for one applicant, the options that read or write a table."""
+    if out is not None or reading:
+        name = next(iter(reading), "out")
+        raise RiskcutError(f"A dict is one applicant, so there is no option {name!r}.")
+
+
 Coded = Literal["woe", "bin"]
 Columns = str | Sequence[str] | None
 
@@ -176,8 +183,8 @@ def new_columns(recoder: Recoder, columns: SparkDataset) -> dict[str, str]:
     if isinstance(recoder, ComponentRecoder):
         return _components(recoder, columns)
     if isinstance(recoder, RuleRecoder):
-        for name in recoder.inputs:
-            require_usable(name, columns.schema[name])
+        for binner in recoder.binners:
+            require_usable(binner.name, columns.schema[binner.name])
         return rule_columns(SPARK, recoder.rules, columns.sql)
     return {}
 

@@ -25,7 +25,15 @@ from riskcut.api.logs import (
 )
 from riskcut.api.rejects import inputs_with_rejects, with_opened_rejects
 from riskcut.api.results import CardExports, Result, inputs_of
-from riskcut.api.rows import AddedColumns, Coded, Columns, RowOutput, bin_recoder, card_codings
+from riskcut.api.rows import (
+    AddedColumns,
+    Coded,
+    Columns,
+    RowOutput,
+    bin_recoder,
+    card_codings,
+    refuse_file_options,
+)
 from riskcut.api.screening import Screening
 from riskcut.api.validation import Monitoring, Validation, monitor_card, validate_card
 from riskcut.binning.record import BinnedTable
@@ -136,7 +144,7 @@ class Scorecard(Result[Card], CardExports):
     @property
     def grades(self) -> pl.DataFrame:
         """A row for each grade, with its scores and their probabilities."""
-        return grade_scale_table(self._record.points)
+        return self._worded(grade_scale_table(self._record.points))
 
     @property
     def reason_codes(self) -> pl.DataFrame:
@@ -213,9 +221,7 @@ class Scorecard(Result[Card], CardExports):
                 ScoreRecoder(self._scorer, asked.reasons, asked.points, asked.flags)
             )
             return self._deliver(output, data, logs, out, reading)
-        if out is not None or reading:
-            name = next(iter(reading), "out")
-            raise RiskcutError(f"A dict is one applicant, so there is no option {name!r}.")
+        refuse_file_options(out, reading)
         if self._derived or is_given(logs):
             data = with_variables(data, self._derived, self._scorer.names, logs)
         unseen = Unseen()

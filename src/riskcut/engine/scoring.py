@@ -169,7 +169,7 @@ class ApplicantScorer:
         scorer = self._scorer
         bins = [
             find(value, unseen)
-            for find, value in zip(self._binners, self._values(applicant), strict=True)
+            for find, value in zip(self._binners, values_of(applicant, scorer.names), strict=True)
         ]
         total = sum(units[found] for units, found in zip(self._units, bins, strict=True))
         total += scorer.points.base_units
@@ -195,14 +195,14 @@ class ApplicantScorer:
             for _, rank, texts in card.citations(count)
         ]
 
-    def _values(self, applicant: Mapping[Any, Any]) -> list[Any]:
-        names = self._scorer.names
-        # Test for the names, since a defaultdict never raises KeyError.
-        if not all(map(applicant.__contains__, names)):
-            applicant = {str(name): value for name, value in applicant.items()}
-            if absent := [name for name in names if name not in applicant]:
-                hint = suggestion(absent[0], applicant) if applicant else ""
-                raise RiskcutError(
-                    f"The applicant has no {listing(absent)}; give None for a missing value. {hint}"
-                )
-        return [applicant[name] for name in names]
+
+def values_of(applicant: Mapping[Any, Any], names: Sequence[str]) -> list[Any]:
+    # Test for the names, since a defaultdict never raises KeyError.
+    if not all(map(applicant.__contains__, names)):
+        applicant = {str(name): value for name, value in applicant.items()}
+        if absent := [name for name in names if name not in applicant]:
+            hint = suggestion(absent[0], applicant) if applicant else ""
+            raise RiskcutError(
+                f"The applicant has no {listing(absent)}; give None for a missing value. {hint}"
+            )
+    return [applicant[name] for name in names]

@@ -26,7 +26,7 @@ class Request:
     """The development table's columns that are named like a result."""
 
     def __post_init__(self) -> None:
-        if not self.variables:
+        if not self.variables and not self.totals:
             raise RiskcutError("There is nothing to export, since no variable was kept.")
         names = [variable.name for variable in self.variables]
         for name in self.rename:
