@@ -39,25 +39,28 @@ from riskcut.saved.privacy import without_rare_unseen
 from riskcut.scorecard.adjusting import SCALE
 from riskcut.scorecard.backtests import grades_table, monitoring_tests, validation_tests
 from riskcut.scorecard.discrimination import discrimination, r_squared, somers_d
+from riskcut.scorecard.monitoring import (
+    band_shares_table,
+    bin_shares_table,
+    period_summary_table,
+    unseen_table,
+    variable_shifts_table,
+)
 from riskcut.scorecard.record import Card
 from riskcut.scorecard.validation import (
     ScoreColumn,
     ScoredSamples,
-    band_shares_table,
-    bin_shares_table,
     calibration_table,
     cutoffs_table,
-    period_summary_table,
     sample_woe_table,
     samples_table,
-    unseen_table,
-    variable_shifts_table,
 )
 from riskcut.summaries.likelihood import class_factors
 from riskcut.summaries.measures import line_shares
 from riskcut.summaries.scores import SampleCounts, ScoreCounts
 
 _VALIDATION = "validation"
+_NO_REJECTS = "population applies to a card that was fitted with rejects. Leave it out."
 
 
 class _Reviewed(Review[ScoredSamples]):
@@ -274,7 +277,10 @@ def monitor_card(card: Card, dataset: Dataset, options: MonitoringOptions) -> Sc
     is_asked = options.target is not None or options.event is not None
     target = target_of(card, dataset, options) if is_asked or has_own else None
     sample = Sample(target, classes=((), ()), unlabelled=True)
-    return score_samples(card, dataset, options, sample, "all")
+    review = score_samples(card, dataset, options, sample, "all")
+    if options.population is None:
+        review = replace(review, of_applicants=_are_applications(review))
+    return review
 
 
 def score_samples(
@@ -285,7 +291,23 @@ def score_samples(
     job = CountScores(scorer, _grouping(engine, options, label))
     groups = engine.summarise(sample, list(dict.fromkeys([*scorer.names, *by])), job).in_order()
     _require_rows(groups, sample)
-    return ScoredSamples(card, groups, options.bands, sample.weight is not None, options.limits)
+    review = ScoredSamples(card, groups, options.bands, sample.weight is not None, options.limits)
+    if options.population and not (card.fit and card.fit.inferred):
+        raise RiskcutError(_NO_REJECTS)
+    return replace(review, of_applicants=options.population == "applicants")
+
+
+def _are_applications(review: ScoredSamples) -> bool:
+    """Guess from the rows with no outcome, whose share may be nearer to the rejects' than to 0."""
+    rows, fit = review.overall.scores.class_rows, review.card.fit
+    if not (fit and fit.inferred and rows[-1] > rows.sum() * fit.inferred.share / 2):
+        return False
+    warn(
+        f"{rows[-1]:,} of {rows.sum():,} rows have no outcome, so they were taken to be "
+        "applications, and set against development's accepts and rejects together. To say so, or "
+        "otherwise, give population (--population applicants or accepts)."
+    )
+    return True
 
 
 def _by(dataset: Dataset, options: MonitoringOptions) -> list[str]:
@@ -315,6 +337,8 @@ def validate(data: Any, target: str | None = None, **options: Any) -> Validation
     checked, reading = split_reading(ColumnValidationOptions, {**options, "target": target})
     if checked.logs:
         raise RiskcutError("logs applies to a card. A column of scores needs none.")
+    if checked.population:
+        raise RiskcutError(_NO_REJECTS)
     dataset = open_dataset(data, reading)
     review = _as_population(_validate_column(dataset, checked), checked.population_bad_rate)
     return Validation(review, dataset.paths, origin_of(dataset, reading).file)

@@ -185,6 +185,10 @@ class MonitoringOptions(OutcomeOptions, PeriodOptions):
     ] = BANDS
     """The number of score bands, of near-equal weight in development; or a list of their edges."""
 
+    population: Literal["accepts", "applicants"] | None = None
+    """For a card fitted with rejects, who the rows are. By default, applicants if many have no
+    outcome."""
+
 
 class ValidationOptions(PopulationOptions, MonitoringOptions):
     """Options of `Scorecard.validate`."""

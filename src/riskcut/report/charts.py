@@ -10,12 +10,12 @@ from riskcut.clustering.record import Clustered
 from riskcut.data.samples import DEVELOPMENT
 from riskcut.report.content import Chart, Mark, Series, Table, sample_column, short_labels
 from riskcut.report.wording import reworded_table
+from riskcut.scorecard.monitoring import period_summary_table
 from riskcut.scorecard.validation import (
     ScoredSamples,
     calibration_table,
     cutoffs_table,
     distribution_table,
-    period_summary_table,
     samples_table,
 )
 from riskcut.summaries.lookup import UNSEEN_LABEL

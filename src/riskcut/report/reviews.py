@@ -24,14 +24,9 @@ from riskcut.scorecard.comparison import (
     policies_table,
     swaps_table,
 )
+from riskcut.scorecard.monitoring import band_shares_table, bin_shares_table, variable_shifts_table
 from riskcut.scorecard.record import Card
-from riskcut.scorecard.validation import (
-    ScoredSamples,
-    band_shares_table,
-    bin_shares_table,
-    sample_woe_table,
-    variable_shifts_table,
-)
+from riskcut.scorecard.validation import ScoredSamples, sample_woe_table
 from riskcut.summaries.counts import EVENT
 from riskcut.summaries.measures import shares
 from riskcut.summaries.scores import ScoreCounts
@@ -66,7 +61,8 @@ def _outcome_headlines(review: ScoredSamples) -> list[Headline]:
 
 
 def _psi(review: ScoredSamples) -> Headline:
-    return Headline("Score PSI", review.score_psi(review.overall), "four", "against development")
+    against = "against development" + ", with its rejects" * review.of_applicants
+    return Headline("Score PSI", review.score_psi(review.overall), "four", against)
 
 
 def validation_summary(review: ScoredSamples, file: str | None) -> Summary:

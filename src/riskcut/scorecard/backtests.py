@@ -208,14 +208,14 @@ def _gini_fall(review: ScoredSamples, now: SampleCounts, as_fixed: bool) -> Iter
 
 
 def _score_psi(review: ScoredSamples, now: SampleCounts) -> Check:
-    counts = review.banded(review.development), review.banded(now)
+    counts = review.development_bands, review.banded(now)
     return Check("Score PSI", None, *_psi_and_p(review, now, *counts), "psi")
 
 
 def _psi_and_p(
     review: ScoredSamples, now: SampleCounts, before: Counts, after: Counts
 ) -> tuple[float, float]:
-    scale = 1 / review.development.scores.effective_rows + 1 / now.scores.effective_rows
+    scale = 1 / review.population.scores.effective_rows + 1 / now.scores.effective_rows
     freedom = max(int(before.rows.any(axis=1).sum()) - 1, 1)
     return (found := psi(before, after)), chi_square_tail(freedom, found / scale)
 
@@ -236,7 +236,7 @@ def _period_checks(review: ScoredSamples, now: SampleCounts) -> Iterator[Check]:
     if now.scores.class_rows[[NON_EVENT, EVENT]].all():
         yield from _gini_fall(review, now, as_fixed=False)
     for name, after in now.bins.items():
-        before = review.development.bins[name]
+        before = review.population.bins[name]
         yield Check("PSI", name, *_psi_and_p(review, now, before, after), "psi")
         if flagged := int(after.rows[-1].sum()) + now.out_of_range.get(name, 0):
             yield Check(

@@ -1,7 +1,7 @@
-"""Scored samples set against development: discrimination, calibration and stability."""
+"""Scored samples set against development, and their tables of discrimination and calibration."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import NamedTuple, Self
@@ -14,7 +14,6 @@ from riskcut.data.samples import DEVELOPMENT
 from riskcut.errors import RiskcutError
 from riskcut.options.scorecard import BANDS
 from riskcut.scorecard.discrimination import (
-    KNOWN,
     discrimination,
     r_squared,
     somers_d,
@@ -24,7 +23,7 @@ from riskcut.scorecard.record import Card
 from riskcut.summaries.arrays import TIE, Floats, Ints
 from riskcut.summaries.counts import EVENT, NON_EVENT, Counts
 from riskcut.summaries.lookup import Lookup
-from riskcut.summaries.measures import chance_psi, line_shares, psi, psi_terms, shares
+from riskcut.summaries.measures import line_shares, psi, shares
 from riskcut.summaries.scores import SampleCounts, ScoreCounts
 from riskcut.summaries.tables import by_group, count_columns
 from riskcut.summaries.wording import Wording
@@ -52,6 +51,8 @@ class ScoredSamples:
     """Those of the lights that the user gave."""
     graded: Mapping[str, ScoreCounts] = field(default_factory=dict)
     """All the rows by a column of grades, safest first."""
+    of_applicants: bool = False
+    """Whether the groups hold declined applications too, as a card fitted with rejects expects."""
 
     @classmethod
     def of_own(
@@ -105,6 +106,12 @@ class ScoredSamples:
     def development(self) -> SampleCounts:
         return self.card.as_population(self.card.developed.development)
 
+    @cached_property
+    def population(self) -> SampleCounts:
+        """The development rows that the groups should resemble: with the rejects, or without."""
+        inferred = self.card.fitted.inferred if self.of_applicants else None
+        return self.development.merge(inferred.rejects) if inferred else self.development
+
     @property
     def with_development(self) -> dict[str, SampleCounts]:
         label = DEVELOPMENT
@@ -131,7 +138,7 @@ class ScoredSamples:
         """
         if not isinstance(self.bands, int):
             return np.unique(self.sign * np.array(self.bands))
-        scores = (self.development if self.has_development else self.overall).scores
+        scores = (self.population if self.has_development else self.overall).scores
         share = line_shares(scores.counts)
         middles = np.cumsum(share) - share / 2
         bands = np.floor(middles * self.bands + TIE).clip(max=self.bands - 1)
@@ -145,7 +152,7 @@ class ScoredSamples:
 
     @cached_property
     def development_bands(self) -> Counts:
-        return self.banded(self.development)
+        return self.banded(self.population)
 
     def probability(self, scores: Floats) -> Floats:
         if isinstance(self.source, Card):
@@ -177,7 +184,7 @@ def samples_table(review: ScoredSamples) -> pl.DataFrame:
             "events": (scores.class_weights if review.is_fractional else scores.class_rows)[EVENT],
             "event_rate": shares(scores.class_weights)[EVENT],
             "mean_probability": line_shares(scores.counts) @ review.probabilities(profile),
-            **_fit_figures(review, profile),
+            **fit_figures(review, profile),
             **discrimination(scores)._asdict(),
             "psi": review.score_psi(profile),
         }
@@ -186,7 +193,7 @@ def samples_table(review: ScoredSamples) -> pl.DataFrame:
     return _by_sample(review, table)
 
 
-def _fit_figures(review: ScoredSamples, profile: SampleCounts) -> dict[str, float]:
+def fit_figures(review: ScoredSamples, profile: SampleCounts) -> dict[str, float]:
     """The figures by which a target of fractions is judged."""
     if not review.is_fractional:
         return {}
@@ -306,94 +313,3 @@ def _by_sample(
     review: ScoredSamples, table: Callable[[SampleCounts], pl.DataFrame]
 ) -> pl.DataFrame:
     return by_group("sample", {label: table(p) for label, p in review.with_development.items()})
-
-
-def period_summary_table(review: ScoredSamples) -> pl.DataFrame:
-    development_rows = review.development.scores.effective_rows
-    development_mean = _mean_score(review.development)
-
-    def row(period: str, profile: SampleCounts) -> dict[str, object]:
-        scores, known = profile.scores, KNOWN
-        sizes, mean = (development_rows, scores.effective_rows), _mean_score(profile)
-        with_outcome = scores.class_rows[known].sum()
-        return {
-            "period": period,
-            "rows": scores.class_rows.sum(),
-            "psi": review.score_psi(profile),
-            "chance_psi": chance_psi(review.development_bands, sizes),
-            "mean_score": mean,
-            "score_shift": mean - development_mean,
-            "mean_probability": line_shares(scores.counts) @ review.probabilities(profile),
-            "with_outcome": with_outcome,
-            "event_rate": shares(scores.class_weights[known])[EVENT] if with_outcome else np.nan,
-            **_fit_figures(review, profile),
-            "gini": discrimination(scores).gini,
-        }
-
-    return pl.DataFrame([row(*group) for group in review.groups.items()]).fill_nan(None)
-
-
-def _mean_score(profile: SampleCounts) -> float:
-    return float(line_shares(profile.scores.counts) @ profile.scores.scores)
-
-
-def variable_shifts_table(review: ScoredSamples) -> pl.DataFrame:
-    """Tabulate each variable's PSI and shift in points. The shifts add up to the mean score's."""
-    return pl.DataFrame(
-        {
-            "period": period,
-            "variable": variable.name,
-            "psi": psi(before, after),
-            "points_shift": (line_shares(after) - line_shares(before)) @ variable.points,
-            "unseen": after.rows[-1].sum(),
-            "out_of_range": profile.out_of_range.get(variable.name, 0),
-        }
-        for period, profile in review.groups.items()
-        for variable in review.card.points.variables
-        for before, after in [(review.development.bins[variable.name], profile.bins[variable.name])]
-    )
-
-
-def band_shares_table(review: ScoredSamples) -> pl.DataFrame:
-    labels, before = band_labels(review), review.banded(review.development)
-    tables = {
-        period: _against("band", labels, before, review.banded(profile))
-        for period, profile in review.groups.items()
-    }
-    return by_group("period", tables)
-
-
-def bin_shares_table(review: ScoredSamples) -> pl.DataFrame:
-    def table(profile: SampleCounts) -> pl.DataFrame:
-        tables = {}
-        for variable in review.card.points.variables:
-            name, labels = variable.name, variable.lookup.labels_with_unseen
-            against = _against("bin", labels, review.development.bins[name], profile.bins[name])
-            tables[name] = against.with_columns(points=pl.Series(variable.points))
-        return by_group("variable", tables)
-
-    return by_group("period", {period: table(p) for period, p in review.groups.items()})
-
-
-def _against(kind: str, labels: Sequence[str], before: Counts, after: Counts) -> pl.DataFrame:
-    columns = {
-        kind: labels,
-        "rows": after.rows.sum(axis=1),
-        "share": line_shares(after),
-        "development_share": line_shares(before),
-        "psi": psi_terms(before, after),
-    }
-    return pl.DataFrame(columns)
-
-
-_UNSEEN = dict.fromkeys(("period", "variable", "level"), pl.String) | {"rows": pl.Int64}
-
-
-def unseen_table(review: ScoredSamples) -> pl.DataFrame:
-    rows = [
-        (period, name, level, count)
-        for period, profile in review.groups.items()
-        for name, levels in profile.unseen.items()
-        for level, count in sorted(levels.items(), key=lambda item: -item[1])
-    ]
-    return pl.DataFrame(rows, _UNSEEN, orient="row")
