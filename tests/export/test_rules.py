@@ -42,6 +42,14 @@ def test_columns_are_carried_over_renamed_and_kept_apart_from_the_results(sqlite
     assert got["declined"] == (rows["age"] < 21).to_list()
 
 
+def test_with_no_rule_the_query_declines_nobody(sqlite):
+    rows = applications().select("age", "bad")
+    with pytest.warns(rc.RiskcutWarning, match="No rule was found"):
+        got = sqlite.run(rc.find_rules(rows, "bad", min_lift=90), rows)
+    assert list(got) == ["declined", "first_rule", "age", "bad"]
+    assert got["declined"] == got["first_rule"] == [0] * rows.height
+
+
 def test_a_query_can_start_from_raw_logs(duckdb):
     data, logs = rc.demo_logs(200)
     apps, rule = {"lender_apps": logs["lender_apps"]}, "lender_apps_count_7d >= 3"

@@ -174,3 +174,25 @@ def test_a_target_of_fractions_gives_rules_on_its_mean(tmp_path):
     shown = page.partition('<section id="summary"')[2].partition("<script")[0]
     assert "Mean, declined" in shown
     assert "bad" not in (shown + repr(found)).lower()
+
+
+def test_a_dict_is_one_applicant(data):
+    found = rc.find_rules(data, "bad", rules=list(OWN), exclude=["w", "month"], max_rules=2)
+    rows = data.sample(300, seed=0)
+    assert [found.apply(row) for row in rows.rows(named=True)] == found.apply(rows).to_dicts()
+    with pytest.raises(rc.RiskcutError, match="The applicant has no 'region0'"):
+        found.apply({"score0": 1})
+
+
+def test_with_no_rule_nobody_is_declined(data, tmp_path):
+    with pytest.warns(rc.RiskcutWarning, match="No rule was found"):
+        none, rows = rc.find_rules(data, "bad", columns="score0", min_lift=90), data.head(3)
+    zeros = {"declined": 0, "first_rule": 0}
+    assert none.apply({}) == zeros
+    assert none.apply(rows).to_dicts() == [zeros] * 3
+    assert none.apply(rows.to_pandas()).to_dict("records") == [zeros] * 3
+    rows.write_csv(tmp_path / "rows.csv")
+    assert none.apply(tmp_path / "rows.csv").to_dicts() == [zeros] * 3
+    assert none.apply(tmp_path / "rows.csv", out=tmp_path / "out.csv") == 3
+    assert pl.read_csv(tmp_path / "out.csv")["declined"].to_list() == [0] * 3
+    assert none.measure(data).summary["declined"].to_list() == [0, 0]

@@ -1,15 +1,16 @@
 """Find policy rules, and the result that holds them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from riskcut.api.fit_data import for_fitting
-from riskcut.api.logs import Logs, for_applying, known_definitions
+from riskcut.api.logs import Logs, for_applying, known_definitions, with_variables
 from riskcut.api.results import (
     TABLE,
     Keep,
@@ -20,14 +21,14 @@ from riskcut.api.results import (
     kept_columns,
     renamed_columns,
 )
-from riskcut.api.rows import AddedColumns
+from riskcut.api.rows import AddedColumns, refuse_file_options
 from riskcut.api.rule_finding import find_rule_set, measure_rule_set
 from riskcut.api.scorecard import Scorecard
-from riskcut.data.datasets import Dataset, Origin, open_dataset, origin_of
+from riskcut.data.datasets import Dataset, Origin, Unseen, open_dataset, origin_of, warn_of_unseen
 from riskcut.data.files.table import PathLike
 from riskcut.data.files.writing import Outputs
 from riskcut.data.target import Outcome
-from riskcut.engine.rules import RuleRecoder, expected_by
+from riskcut.engine.rules import ApplicantRules, RuleRecoder, expected_by
 from riskcut.errors import RiskcutError, announce, counted
 from riskcut.export.dialects import find_dialect
 from riskcut.export.rules import RulesRequest, write_rules_sql
@@ -105,13 +106,20 @@ class Rules(Summarised[RuleSet]):
     ) -> Any:
         """Each row's `declined`, `first_rule` and `rule_1` on, as the kind of table that came in.
 
-        A hit is 1, and `first_rule` is 0 where no rule hits. Any card plays no part. Given `out`,
-        the input's columns and the new ones go to that file, and the number of rows is returned.
+        A hit is 1, and `first_rule` is 0 where no rule hits. Any card plays no part. A dict is one
+        applicant, and gives a dict. Given `out`, the input's columns and the new ones go to that
+        file, and the number of rows is returned.
         """
-        output = AddedColumns(self._recoder)
-        dataset = open_dataset(data, ReadingOptions.parse(reading), output.recoder.expected)
+        if isinstance(data, Mapping):
+            refuse_file_options(out, reading)
+            applicant = with_variables(data, self._record.derived, self.variables, logs)
+            hits = self._applicant_rules(applicant, unseen := Unseen())
+            warn_of_unseen(unseen)
+            return hits
+        dataset = open_dataset(data, ReadingOptions.parse(reading), self._recoder.expected)
         dataset = for_applying(dataset, self._record.derived, self.variables, logs)
-        return output.deliver(dataset, out, reading, self._inputs)
+        recoder = self._recoder if self.variables else RuleRecoder((), dataset.names[:1])
+        return AddedColumns(recoder).deliver(dataset, out, reading, self._inputs)
 
     @takes(MeasureOptions, "\n\nWhen the data is a path, the options of `read` apply too.")
     def measure(self, data: Any, **options: Any) -> "Rules":
@@ -155,10 +163,12 @@ class Rules(Summarised[RuleSet]):
         with Outputs(self._inputs) as outputs:
             stage_rules(self, path, outputs)
 
-    @property
+    @cached_property
+    def _applicant_rules(self) -> ApplicantRules:
+        return ApplicantRules(self._recoder)
+
+    @cached_property
     def _recoder(self) -> RuleRecoder:
-        if not self._record.rules:
-            raise RiskcutError("There is no rule to apply, since none was found or given.")
         return RuleRecoder(self._record.rules)
 
     def _worded(self, table: pl.DataFrame) -> pl.DataFrame:

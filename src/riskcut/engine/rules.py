@@ -1,6 +1,6 @@
 """Apply policy rules to rows, count their hits, and sum the segments that their search asks for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial, reduce
 from itertools import chain
@@ -17,7 +17,7 @@ from riskcut.data.text import Expected, Known
 from riskcut.engine.codes import BinCodes, Matrix
 from riskcut.engine.groups import Grouped, Groups
 from riskcut.engine.lookups import Binner
-from riskcut.engine.scoring import Scorer, ScoreRecoder
+from riskcut.engine.scoring import Scorer, ScoreRecoder, ValueBinner, values_of
 from riskcut.runtime import in_groups, in_threads, kernel
 from riskcut.summaries.arrays import Codes, Flags, Floats, Ints
 from riskcut.summaries.counts import Counts
@@ -37,11 +37,15 @@ Rows = NDArray[np.uint32]
 class RuleRecoder:
     """Computes whether each row is declined, the first rule that hits it, and each rule's hit."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self.rules, self.inputs = rules, variables_of(rules)
-        self._binners = {c: Binner(c.variable, c.lookup) for r in rules for c in r.conditions}
-        # One condition on each variable is enough to check its scale, and to count odd values.
-        self.binners = list({binner.name: binner for binner in self._binners.values()}.values())
+    def __init__(self, rules: Sequence[Rule], any_column: Sequence[str] = ()) -> None:
+        """With no rule, `any_column` is read only for its number of rows."""
+        self.rules, self.inputs = rules, variables_of(rules) or list(any_column)
+        self.by_condition = {c: Binner(c.variable, c.lookup) for r in rules for c in r.conditions}
+        # One condition on each variable is enough to check its scale, and to count unseen values.
+        self.binners = list({own.name: own for own in self.by_condition.values()}.values())
+
+    def counts_unseen(self, condition: Condition) -> bool:
+        return self.by_condition[condition] in self.binners
 
     @property
     def expected(self) -> Expected:
@@ -56,13 +60,12 @@ class RuleRecoder:
             return reduce(np.logical_and, (holds[condition] for condition in rule.conditions))
 
         def of_condition(condition: Condition) -> Flags:
-            binner = self._binners[condition]
-            bins = binner(column(binner.name), unseen if binner in self.binners else None)
+            counted = unseen if self.counts_unseen(condition) else None
+            bins = self.by_condition[condition](column(condition.variable), counted)
             return np.array(condition.holds, bool).take(bins)
 
-        holds = dict(
-            zip(self._binners, in_threads(of_condition, self._binners, n_rows), strict=True)
-        )
+        conditions = list(self.by_condition)
+        holds = dict(zip(conditions, in_threads(of_condition, conditions, n_rows), strict=True))
         return np.array(list(map(of_rule, self.rules)), bool).reshape(len(self.rules), n_rows)
 
     def __call__(self, frame: pl.DataFrame, unseen: Unseen) -> NewColumns:
@@ -70,6 +73,25 @@ class RuleRecoder:
         first = _first_hit(hits)
         columns = (column.astype(np.int32) for column in (first > 0, first, *hits))
         return dict(zip(result_names(self.rules), columns, strict=True))
+
+
+class ApplicantRules:
+    """Applies rules to one applicant, given as a mapping, without building a table."""
+
+    def __init__(self, recoder: RuleRecoder) -> None:
+        self._recoder = recoder
+        self._binners = {c: ValueBinner(binner) for c, binner in recoder.by_condition.items()}
+
+    def __call__(self, applicant: Mapping[Any, Any], unseen: Unseen) -> dict[str, int]:
+        recoder = self._recoder
+        values = dict(zip(recoder.inputs, values_of(applicant, recoder.inputs), strict=True))
+        holds = {
+            c: c.holds[find(values[c.variable], unseen if recoder.counts_unseen(c) else Unseen())]
+            for c, find in self._binners.items()
+        }
+        hits = [min(holds[c] for c in rule.conditions) for rule in recoder.rules]
+        first = hits.index(1) + 1 if any(hits) else 0
+        return dict(zip(result_names(recoder.rules), [min(first, 1), first, *hits], strict=True))
 
 
 def _first_hit(hits: Flags) -> Codes:

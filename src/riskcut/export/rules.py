@@ -43,6 +43,8 @@ def _hit(dialect: Dialect, rule: Rule, columns: Mapping[str, str]) -> str:
 
 def _totals(hits: Sequence[str]) -> list[str]:
     """Whether the row is declined, and the first rule that hits it, given each rule's hit."""
+    if not hits:
+        return ["0", "0"]
     whens = (f"WHEN {hit} = 1 THEN {number}" for number, hit in enumerate(hits, 1))
     return [
         f"CASE WHEN 1 IN ({wrapped(hits)}) THEN 1 ELSE 0 END",
@@ -64,6 +66,8 @@ def write_rules_sql(request: RulesRequest, dialect: Dialect, table: str) -> str:
     by_name = dict(zip((variable.name for variable in request.variables), columns, strict=True))
     rules = dict(zip(request.totals[len(TOTALS) :], request.rules, strict=True))
     hits = {name: _hit(dialect, rule, by_name) for name, rule in rules.items()}
+    if not hits:
+        return select_sql(request, dialect, table, rule_columns(dialect, (), {}))
     totals = _totals([f"h.{dialect.identifier(name)}" for name in hits])
     items = (f"{sql} AS {dialect.identifier(n)}" for sql, n in zip(totals, TOTALS, strict=True))
     comments = "".join(
