@@ -26,6 +26,12 @@ _TABLES = {
     ),
 }
 KINDS = tuple(_TABLES)
+_SINCE_VERSION_2 = {
+    "rules": ("table", "periods", "summary"),
+    "scorecard-fractions": ("points", "coefficients", "validation.summary", "validation.grades"),
+    "scorecard-rejects": ("points", "applicants", "applicant_bins", "swaps"),
+}
+LATER_KINDS = tuple(_SINCE_VERSION_2)
 
 # With values on cuts, special codes, missing values and an unseen level.
 _ROWS = {
@@ -40,12 +46,14 @@ _ROWS = {
 
 def tables_of(kind, result, rows):
     """All that is recorded of a result, by name."""
-    tables = {name: attrgetter(name)(result) for name in _TABLES[kind]}
+    tables = {name: attrgetter(name)(result) for name in (_TABLES | _SINCE_VERSION_2)[kind]}
     with warnings.catch_warnings(action="ignore", category=rc.RiskcutWarning):
+        if kind == "rules":
+            return tables | {"hits": result.apply(rows)}
         tables |= {f"transform to {to}": result.transform(rows, to) for to in ("woe", "bin")}
         if kind == "screening":
             tables["cluster scores"] = result.clustering.scores(rows)
-        if kind == "scorecard":
+        if kind.startswith("scorecard"):
             tables["scores"] = result.score(rows, reasons=2, points=True)
     return tables
 
@@ -58,19 +66,35 @@ def _fit():
         applied=pl.Series([date(2024, month, 15) for month in rng.integers(1, 3, rows)]),
     )
     data = data.select("application_id", *_ROWS, "weight", "applied", "bad")
-    options = {
+    samples = {
         "special": {"bureau_score": [{"no record": [-1]}, -2]},
-        "overrides": {"age": {"cuts": [35], "reason": "policy"}},
-        "labels": {"income": "Yearly income"},
         "weight": "weight",
         "holdout": 0.3,
         "period": "applied",
+    }
+    options = samples | {
+        "overrides": {"age": {"cuts": [35], "reason": "policy"}},
+        "labels": {"income": "Yearly income"},
         "max_cells": 12,
         "max_bins": 4,
     }
     screening = rc.screen(data, "bad", keep={"job": "policy", "age": "", "income": ""}, **options)
     card = rc.fit_scorecard(data, "bad", screening, decimals=1)
-    return {"bins": rc.fit_bins(data, "bad", **options), "screening": screening, "scorecard": card}
+    own = ["job in (自雇, missing) and age <= 35", "bureau_score = -1"]
+    rules = rc.find_rules(data, "bad", rules=own, card=card, cutoff=500, **samples)
+    small = options | {"columns": ["age", "bureau_score"], "period": None}
+    losses = data.with_columns(bad=(pl.col("bad") / 2 + (900 - pl.col("bureau_score")) / 2000))
+    accepts, rejects = data.head(1_000), data.tail(500).drop("bad")
+    return {
+        "bins": rc.fit_bins(data, "bad", **options),
+        "screening": screening,
+        "scorecard": card,
+        "rules": rules,
+        "scorecard-fractions": rc.fit_scorecard(losses, "bad", **small),
+        "scorecard-rejects": rc.fit_scorecard(
+            accepts, "bad", rejects=rejects, reject_risk=2, **small
+        ),
+    }
 
 
 def _write(path, value):

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import riskcut as rc
-from tests.saved.recording import FORMAT_VERSION, KINDS, SAVED, tables_of
+from tests.saved.recording import FORMAT_VERSION, KINDS, LATER_KINDS, SAVED, tables_of
 from tests.summaries.internals import measures
 
 
@@ -32,8 +32,18 @@ def wilson_hilferty(freedom, p_value):
 def test_the_recorded_tables_transforms_and_scores_hold(folder, kind, monkeypatch):
     if folder.name == "version-1":  # whose chance_psi was recorded with approximate quantiles
         monkeypatch.setattr(measures, "chi_square_quantile", wilson_hilferty)
+    assert_as_recorded(folder, kind)
+
+
+@pytest.mark.parametrize("kind", LATER_KINDS)
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_so_do_those_of_rules_fractions_and_rejects(version, kind):
+    assert_as_recorded(SAVED / f"version-{version}", kind)
+
+
+def assert_as_recorded(folder, kind):
     result = rc.load(folder / f"{kind}.json")
-    assert type(result).__name__.lower() == kind
+    assert type(result).__name__.lower() == kind.partition("-")[0]
     tables = tables_of(kind, result, pl.DataFrame(read(folder / "rows.json")))
     # A later release may add columns.
     for name, recorded in read(folder / f"{kind}-tables.json").items():
