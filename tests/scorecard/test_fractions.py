@@ -118,6 +118,17 @@ def test_no_leak_among_the_mortgage_losses_enters_the_card(shared):
     assert card.variables == ["LTV", "purpose1"]
 
 
+def test_grades_and_calibration_speak_of_means(card):
+    graded = card.calibrate(bad_rate=0.3).with_grades({"A": 0.3, "B": 1})
+    assert graded.grades["highest_predicted_mean"][0] <= 0.3
+    assert "probability" not in " ".join(graded.adjustments["detail"])
+
+
+def test_weighted_counts_are_as_round_as_the_weights(data):
+    counts = rc.fit_bins(data, "lgd", columns=NAMES, weight="w").table["count"]
+    assert (counts % 0.5 == 0).all()
+
+
 def test_validation_agrees_with_scipy(data, card):
     rows = data.head(600)
     found, scored = card.validate(rows, bands=[530]), card.score(rows)

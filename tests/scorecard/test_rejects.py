@@ -158,6 +158,47 @@ def test_what_rejects_lack_is_set_aside_and_said_once(given):
     assert len(caught) == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "filler", "real"), [("ltv", 0, 0.1), ("ltv", 75, 0), ("security", "car", 0.01)]
+)
+def test_a_filler_in_place_of_a_value_is_caught_too(name, filler, real):
+    is_real = pl.int_range(REJECTS.height) < real * REJECTS.height
+    rejects = REJECTS.with_columns(pl.when(is_real).then(name).otherwise(pl.lit(filler)))
+    with warns(f"The rejects lack '{name}', which"):
+        card = fit(rejects=rejects, **NAMES)
+    assert dict(card.dropped.rows())[name].startswith(f"{filler} for ")
+
+
+def test_rejects_beyond_a_cut_off_or_mostly_on_one_side_of_a_flag_lack_nothing():
+    everyone = pl.concat([ACCEPTS, REJECTS], how="diagonal").with_columns(
+        flag=pl.col("noise") < pl.when(pl.col("ltv") < 110).then(0).otherwise(1.6)
+    )
+    accepts, rejects = everyone.filter(pl.col("ltv") < 110), everyone.filter(pl.col("ltv") >= 110)
+    accepts = accepts.drop_nulls("bad")
+    card = fit(accepts, rejects.drop("bad"), columns=["ltv", "flag"])
+    assert "ltv" in card.variables
+    assert not card.notes
+
+
+def test_rows_with_no_outcome_are_said_to_count_as_accepted():
+    with warns(f"{REJECTS.height:,} rows with no outcome counted as accepted"):
+        fit(pl.concat([ACCEPTS, REJECTS], how="diagonal"), **NAMES)
+
+
+def test_applications_are_monitored_against_all_applicants_and_accounts_against_accepts(tmp_path):
+    fit(**NAMES).save(tmp_path / "card.json")
+    card, everyone = rc.load(tmp_path / "card.json"), pl.concat([ACCEPTS, REJECTS], how="diagonal")
+    with warns("taken to be applications"):
+        found, unlabelled = card.monitor(everyone), card.monitor(everyone.drop("bad"))
+    assert found.psi == unlabelled.psi == pytest.approx(0, abs=1e-9)
+    assert_allclose(found.variables["psi", "points_shift"], 0, atol=1e-9)
+    assert found.summary["score_shift"][0] == pytest.approx(0, abs=1e-9)
+    assert found.tests.filter(test="Gini fall")["figure"][0] == pytest.approx(0, abs=1e-9)
+    assert card.monitor(ACCEPTS).psi == pytest.approx(0, abs=1e-9)
+    assert card.monitor(ACCEPTS.drop("bad"), population="accepts").psi == pytest.approx(0, abs=1e-9)
+    assert card.monitor(everyone, population="accepts").psi > 0.1
+
+
 def test_keep_overrules_that_and_unseen_values_are_counted():
     with warns(f"points for Unseen. Rows, by column: 'ltv' {REJECTS.height:,}"):
         assert "ltv" in fit(rejects=REJECTS.with_columns(ltv=None), keep="ltv", **NAMES).variables

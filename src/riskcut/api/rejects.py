@@ -1,4 +1,4 @@
-"""The declined applications of a fit: open them, and find the variables that they lack."""
+"""The declined applications of a fit: open them, and count them beside the accepts."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,13 +9,15 @@ from pathlib import Path
 
 from riskcut.api.fit_data import FitData, names_alike, nothing_usable, open_engine
 from riskcut.api.holdouts import find_later, periods_of
+from riskcut.api.lacking import find_lacking
 from riskcut.api.logs import for_refitting
-from riskcut.binning.record import BinnedTable, BinnedVariable, cell_lookup
+from riskcut.binning.record import BinnedTable, BinnedVariable
 from riskcut.data.datasets import Dataset, open_dataset, origin_of
 from riskcut.data.samples import Grouping, Sample
+from riskcut.data.target import Outcome
 from riskcut.engine.codes import CodedRows, bins_likelihood
 from riskcut.engine.counting import Totals, missing_rows
-from riskcut.engine.groups import CountBins, CountScores
+from riskcut.engine.groups import CountScores
 from riskcut.engine.inferring import on_accepts, on_batch_of_rejects, on_rejects
 from riskcut.engine.local import Engine
 from riskcut.engine.lookups import Binner, as_fitted
@@ -26,7 +28,6 @@ from riskcut.options.scorecard import RejectOptions, ScorecardOptions
 from riskcut.scorecard.fitting import Inferring
 from riskcut.scorecard.inference import Inferred
 from riskcut.summaries.arrays import Floats
-from riskcut.summaries.counts import Counts
 from riskcut.summaries.inference import Inference
 from riskcut.summaries.likelihood import Likelihood
 from riskcut.summaries.lookup import Lookup
@@ -34,11 +35,6 @@ from riskcut.summaries.points import Points
 from riskcut.summaries.scores import SampleCounts, ScoreCounts
 
 _TOPIC = "Rejects"
-# A variable is lacking if rejects have a value less than this many times as often as accepts do.
-# Thin credit files are commoner among rejects too, but not by so much.
-_LACKING = 0.2
-# Where fewer rejects than this would have a value anyway, chance could explain its absence.
-_FEWEST_EXPECTED = 10
 _ALL = Grouping()
 
 
@@ -159,7 +155,7 @@ def find_rejects(
         if not totals.rows.any():
             needs = [" with a weight"] * bool(sample.weight) + [" in time"] * bool(sample.later)
             raise RiskcutError(f"There are no rows{' and'.join(needs)}.")
-        lacking = _lacking(engine, sample, held, variables)
+        lacking = find_lacking(accepts, engine, sample, variables, held)
         in_all = engine.summarise(whole, [], Totals.of) if sample.later else totals
     lacking = {name: why for name, why in lacking.items() if name not in options.keep}
     share = options.reject_share or _share(accepts, in_all, sample.weight is not None)
@@ -167,7 +163,8 @@ def find_rejects(
         *(Note(FILE_TOPIC, None, f"In rejects: {note}") for note in dataset.notes),
         *_lacking_notes([name for name in lacking if name not in options.drop]),
         *_outcome_notes(dataset, engine, accepts.outcome.target),
-        *_assumption_notes(options, share, accepts.outcome.weighted and sample.weight is None),
+        *_share_notes(options, share, accepts.outcome, sample.weight is not None),
+        *_risk_notes(options),
     )
     return Rejects(accepts, options, engine, sample, int(totals.rows.sum()), share, lacking, notes)
 
@@ -198,31 +195,6 @@ def _share(accepts: FitData, rejects: Totals, by_weight: bool) -> float:
         accepted = float((accepted - accepts.outcome.weightless) * mean_weight)
         rejected = float(rejects.weights.sum())
     return rejected / (accepted + rejected)
-
-
-def _lacking(
-    engine: Engine,
-    sample: Sample,
-    held: Sequence[BinnedVariable],
-    variables: Sequence[BinnedVariable],
-) -> dict[str, str]:
-    """Find the variables that rejects seldom have: missing, coded, or in levels of their own."""
-    job = CountBins([Binner(v.name, cell_lookup(v.count_table)) for v in held], _ALL)
-    counts = engine.summarise(sample, [v.name for v in held], job).summaries[_ALL.label]
-
-    def why(variable: BinnedVariable) -> str | None:
-        def known(own: Counts) -> float:
-            return float(own.rows[: variable.count_table.n_ordinary].sum() / own.rows.sum())
-
-        if variable.name not in counts:
-            return "the rejects have no such column"
-        rejects, accepts = known(counts[variable.name]), known(variable.count_table.counts)
-        expected = accepts * counts[variable.name].rows.sum()
-        if rejects >= _LACKING * accepts or expected < _FEWEST_EXPECTED:
-            return None
-        return f"known for {accepts:.0%} of the accepts, but only {rejects:.0%} of the rejects"
-
-    return {variable.name: reason for variable in variables if (reason := why(variable))}
 
 
 def unseen_notes(inferred: Inferred) -> Iterator[Note]:
@@ -256,13 +228,27 @@ def _outcome_notes(dataset: Dataset, engine: Engine, target: str) -> Iterator[No
             yield Note(_TOPIC, None, f"{text} Put any row with a real outcome among the accepts.")
 
 
-def _assumption_notes(options: ScorecardOptions, share: float, by_rows: bool) -> Iterator[Note]:
-    if by_rows and options.reject_share is None:
+def _share_notes(
+    options: ScorecardOptions, share: float, accepts: Outcome, have_weights: bool
+) -> Iterator[Note]:
+    if options.reject_share is not None:
+        return
+    if accepts.unlabelled:
+        text = (
+            f"The data's {counted(accepts.unlabelled, 'row')} with no outcome counted as accepted, "
+            f"which makes the rejects {share:.1%} of all applicants. If any were declined, give "
+            "the true share in reject_share."
+        )
+        yield Note(_TOPIC, None, text)
+    if accepts.weighted and not have_weights:
         text = (
             f"The rejects have no weight {options.weight!r}, so they were taken as {share:.1%} of "
             "all applicants, by rows. Give the true share in reject_share."
         )
         yield Note(_TOPIC, None, text)
+
+
+def _risk_notes(options: ScorecardOptions) -> Iterator[Note]:
     if options.inference == "fuzzy" and "reject_risk" not in options.model_fields_set:
         text = (
             "Rejects were taken to be no riskier than accepts with the same score, so fuzzy "

@@ -229,10 +229,10 @@ class Refit:
             for at in self.settings.get(variable.name, ())
             if TIE < together[0, span.start + at] < 1 - TIE
         ]
-        sizes = together[0, cells]
+        sizes: Floats = together[0, cells]
 
         def r_squared(span: slice) -> Floats:
-            explained = together[cells, span] ** 2 @ (1 / together[0, span].clip(TIE))
+            explained: Floats = together[cells, span] ** 2 @ (1 / together[0, span].clip(TIE))
             return (explained - sizes**2) / (sizes * (1 - sizes))
 
         return [bool((r_squared(span) > _MOST_UNDONE).any()) for span in spans]

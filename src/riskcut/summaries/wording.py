@@ -8,6 +8,8 @@ _RENAMED = {
     "events": "sum",
     "event_rate": "mean",
     "mean_probability": "predicted_mean",
+    "lowest_probability": "lowest_predicted_mean",
+    "highest_probability": "highest_predicted_mean",
     "against_event_rate": "against_mean",
     "cumulative_events": "cumulative_sum_share",
     "events_declined": "sum_declined",
@@ -47,6 +49,8 @@ _PHRASES = {
     "The bins' event rates": "The bins' means",
     "is its bad rate over": "is its mean over",
     "at a bad rate of": "at a mean of",
+    "the mean probability of": "the predicted mean of",
+    "By highest probability": "By highest predicted mean",
     "equal bad rate": "equal mean",
     "% bad)": "% on average)",
     "% bad, and": "% on average, and",
@@ -115,5 +119,7 @@ class Wording(NamedTuple):
             return pl.Series(
                 [text and self.sentence(self.name(text)) for text in column], dtype=pl.String
             )
-        is_count = column.name.partition("|")[0] in ("count", "development_count")
-        return column.round().cast(pl.Int64) if is_count and not self.weighted else column
+        if column.name.partition("|")[0] not in ("count", "development_count"):
+            return column
+        # A count is the sum of its rows' two parts, which may miss a whole number by a last digit.
+        return column.round_sig_figs(12) if self.weighted else column.round().cast(pl.Int64)
