@@ -63,6 +63,13 @@ class BinnedVariable:
     def iv(self) -> float:
         return float(self.bin_iv.sum())
 
+    @cached_property
+    def woe_gap(self) -> float:
+        """The gap between the bads' and the goods' mean WOE, in standard deviations."""
+        sizes = measures.line_shares(self.counts)
+        variance = float(sizes @ (self.woe - sizes @ self.woe) ** 2)
+        return self.iv / variance**0.5 if variance > TIE**2 else 0.0
+
     @property
     def trend(self) -> str:
         """The course of the event rate over the ranges, or over groups that have an order."""

@@ -12,6 +12,8 @@ from riskcut.summaries.counts import CONSTANT
 
 # A variance this small, relative to the sum of squares, is zero but for rounding error.
 _NO_VARIANCE = 1e-12
+# A column that others explain to within this share of its variance adds nothing to them.
+NO_NEW_VARIANCE = 1e-6
 # Published matrices are rounded, which leaves them this far from symmetric or definite.
 _ROUNDING = 1e-3
 _INDEFINITE = 0.05
