@@ -33,16 +33,15 @@ from riskcut.options.binning import BinningOptions, BinsOptions, HoldoutOptions
 from riskcut.options.scorecard import ScorecardOptions
 from riskcut.options.screening import ScreeningOptions
 from riskcut.runtime import progress
+from riskcut.scorecard.any_record import bins_in, screening_in
+from riskcut.scorecard.development import Development
 from riskcut.scorecard.discrimination import discrimination
-from riskcut.scorecard.fitting import (
-    Fitted,
-    holdout_notes,
-    leak_notes,
-)
-from riskcut.scorecard.hand_set import HandSet, set_bins, unused_notes, with_missing_bins
-from riskcut.scorecard.offer import Development, Offer, no_variable
+from riskcut.scorecard.fitting import Fitted
+from riskcut.scorecard.hand_set import HandSet, set_bins, with_missing_bins
+from riskcut.scorecard.notes import holdout_notes, leak_notes, unused_notes
 from riskcut.scorecard.path import Path
-from riskcut.scorecard.record import Card, CardFit, bins_in, screening_in
+from riskcut.scorecard.record import Card, CardFit
+from riskcut.scorecard.woe import Pool, no_variable
 from riskcut.selection.picks import by_user, cannot_keep, require_candidates, taking_in
 from riskcut.selection.record import Screened
 from riskcut.summaries.arrays import Floats, Ints
@@ -161,9 +160,9 @@ def _fit(
         totals.dispersion,
         rejects,
     )
-    offer = Offer(candidates, screened if options.columns is None else None)
+    pool = Pool(candidates, screened if options.columns is None else None)
     with progress("Fitting the card"):
-        fitted = stages.fit_points(offer, rows, options)
+        fitted = stages.fit_points(pool, rows, options)
     points, model, path, dropped, on_fit, *_ = fitted
     count_scores = partial(CountScores, Scorer(points))
     development = fit_data.of_development(model.names, count_scores)
@@ -234,7 +233,7 @@ def _scores(fit_data: FitData, points: Points) -> ScoreCounts:
 
 
 class _CodedSample:
-    """Some variables' bins in the rows of a fit, as `riskcut.scorecard.offer` asks for them."""
+    """Some variables' bins in the rows of a fit, as a `CodedSample` gives them."""
 
     def __init__(self, fit_data: FitData, rows: CodedRows) -> None:
         self._fit_data, self._totals, self._rows = fit_data, fit_data.totals, rows

@@ -19,7 +19,7 @@ from riskcut.logs.deriving import derive_new
 from riskcut.options.base import takes
 from riskcut.options.logs import DeriveOptions
 from riskcut.options.settings import gather
-from riskcut.scorecard.record import final_variables
+from riskcut.scorecard.any_record import final_variables
 
 
 @takes(DeriveOptions)

@@ -304,7 +304,7 @@ def find_fractions(engine: Engine, target: str, is_expected: bool = False) -> Ex
     may_be = dtype.is_float() or dtype.is_decimal() or is_text(dtype)
     if may_be or (is_expected and (dtype.is_integer() or dtype in (pl.Boolean, pl.Null))):
         found = engine.summarise(Sample(), [target], partial(target_extent, target))
-    if not is_expected and (found.has_words or not found.broken):
+    if not is_expected and (found.has_words or not found.not_whole):
         return None
     found.require_fractions(target)
     return found

@@ -11,6 +11,7 @@ from riskcut.engine.counting import LevelCounts
 from riskcut.engine.groups import CountBins
 from riskcut.engine.local import Engine, Summaries
 from riskcut.engine.lookups import Binner
+from riskcut.rules.conditions import codes_of
 from riskcut.summaries.counts import Counts, CountTable
 from riskcut.summaries.lookup import Level, Lookup, Special, spell
 
@@ -86,7 +87,7 @@ def _count_levels(names: Sequence[str], batch: Batch) -> Summaries:
 
 def _commonest(found: LevelCounts, table: CountTable) -> Level | None:
     """The commonest value that is no special code."""
-    codes = {code for special in table.special for code in special.codes}
+    codes = codes_of(table)
     order = (-found.counts.rows[:-1].sum(axis=1)).argsort(kind="stable")[: len(codes) + 1]
     return next((value for value in found.levels.gather(order) if value not in codes), None)
 

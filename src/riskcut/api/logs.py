@@ -8,7 +8,8 @@ from riskcut.data.datasets import Dataset, PolarsDataset
 from riskcut.errors import RiskcutError, announce, listing, suggestion
 from riskcut.options.binning import BinsOptions
 from riskcut.options.logs import DeriveOptions, EventOptions, GivenLogs, LogOptions
-from riskcut.scorecard.record import Card, Record, bins_in
+from riskcut.scorecard.any_record import Record, bins_in
+from riskcut.scorecard.record import Card
 from riskcut.summaries.definitions import Definitions, Log
 
 # `riskcut.logs` is imported only where there are logs, since its kernels take time to declare.

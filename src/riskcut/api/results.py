@@ -33,8 +33,9 @@ from riskcut.saved.abridging import with_fewer_cells, with_fewer_correlations
 from riskcut.saved.files import save_record
 from riskcut.saved.privacy import for_reporting, for_saving
 from riskcut.saved.schema import to_plain
+from riskcut.scorecard.any_record import Record, notes_in, wording_in
 from riskcut.scorecard.backtests import worst_light
-from riskcut.scorecard.record import Card, Record, notes_in, wording_in
+from riskcut.scorecard.record import Card
 from riskcut.summaries.definitions import Definitions
 from riskcut.summaries.points import VariablePoints
 

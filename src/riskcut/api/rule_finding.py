@@ -16,7 +16,7 @@ from riskcut.data.text import Expected, Known
 from riskcut.engine.codes import CodedRows
 from riskcut.engine.counting import Totals
 from riskcut.engine.lookups import Binner
-from riskcut.engine.rules import Accepted, CountRules, RuleRecoder, expected_by, sum_segments
+from riskcut.engine.rules import CountRules, NotDeclined, RuleRecoder, expected_by, sum_segments
 from riskcut.errors import Note, RiskcutError, first_reasons, warn
 from riskcut.export.rules import named_like_hits
 from riskcut.options.binning import BinsOptions
@@ -28,7 +28,8 @@ from riskcut.rules.record import FADED, RuleSet, faded_notes, none_found_note
 from riskcut.rules.search import Population, search_rules
 from riskcut.rules.wording import Clause, read_rule
 from riskcut.runtime import progress
-from riskcut.selection.filters import LEAK, why_unsafe
+from riskcut.selection.filters import why_unsafe
+from riskcut.selection.leaks import set_aside_leaks
 from riskcut.selection.picks import by_user
 from riskcut.summaries.counts import CountTable
 from riskcut.summaries.histogram import ColumnPlan
@@ -62,7 +63,7 @@ def find_rule_set(
         | fit_data.by_holdout(names, job),
         periods=fit_data.by_period(names, job),
         set_aside=set_aside,
-        notes=(*binned.notes, *_leak_notes(set_aside), *notes),
+        notes=(*binned.notes, *_set_aside_notes(set_aside), *notes),
         derived=derived if derived and derived.variables else None,
         clashes=named_like_hits(dataset.names),
     )
@@ -123,7 +124,7 @@ class _Stages(BinningStages):
 def _approved(fit_data: FitData, approval: Approval | None) -> FitData:
     if approval is None:
         return fit_data
-    sample = replace(fit_data.sample, among=Accepted(approval))
+    sample = replace(fit_data.sample, among=NotDeclined(approval))
     totals = fit_data.engine.summarise(sample, [], Totals.of)
     if not totals.weights.all():
         low, high = approval.points.score_range
@@ -183,13 +184,8 @@ def _not_searched(binned: BinnedTable, options: RuleOptions) -> dict[str, str]:
     return reasons | dict.fromkeys(weakest, _WEAKER)
 
 
-def _leak_notes(set_aside: Mapping[str, str]) -> list[Note]:
-    advice = "Name it in keep if it is known when the decision is made."
-    notes = [
-        Note("Leak", name, f"is set aside, as {why}. {advice}")
-        for name, why in set_aside.items()
-        if why.startswith(LEAK)
-    ]
+def _set_aside_notes(set_aside: Mapping[str, str]) -> list[Note]:
+    notes = set_aside_leaks(set_aside, when="the decision is made")
     if _WEAKER in set_aside.values():
         text = f"Only the {MAX_SEARCHED} variables of highest IV, and any in keep, were searched."
         notes.append(Note(TOPIC, None, text))
@@ -209,7 +205,9 @@ def _found_rules(
     totals = fit_data.totals
     population = Population(int(totals.rows.sum()), totals.weights, totals.squares)
     binners = [Binner(own.table.column, own.lookup) for own in variables]
-    sample = replace(fit_data.sample, among=Accepted(approval, given)) if given else fit_data.sample
+    sample = (
+        replace(fit_data.sample, among=NotDeclined(approval, given)) if given else fit_data.sample
+    )
     with progress("Searching for rules"):
         rows = CodedRows.of(fit_data.engine, sample, binners, population.rows)
         segments = search_rules(
@@ -233,7 +231,7 @@ def measure_rule_set(record: RuleSet, dataset: Dataset, options: MeasureOptions)
     engine, sample = open_sample(
         None, dataset, _outcome_options(record, dataset, options), Sample(target), expected, by
     )
-    sample = replace(sample, among=Accepted(record.approval) if record.approval else None)
+    sample = replace(sample, among=NotDeclined(record.approval) if record.approval else None)
     recoder = RuleRecoder(record.rules)
 
     def count(grouping: Grouping) -> dict[str, RuleCounts]:

@@ -64,17 +64,15 @@ from riskcut.scorecard.adjusting import (
     reason_codes_table,
     with_reason_codes,
 )
+from riskcut.scorecard.any_record import Record, notes_in, refit_options
 from riskcut.scorecard.applicants import applicant_bins_table, applicants_table, swap_set_table
 from riskcut.scorecard.record import (
     Card,
-    Record,
     coefficients_table,
     dropped_table,
     hand_set_table,
-    notes_in,
     path_table,
     points_table,
-    refit_options,
 )
 from riskcut.scorecard.validation import (
     ScoredSamples,

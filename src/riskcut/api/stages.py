@@ -8,8 +8,9 @@ from riskcut.api.rows import woe_codings
 from riskcut.binning.record import BinnedVariable
 from riskcut.engine.products import coded_products
 from riskcut.options.scorecard import ScorecardOptions
+from riskcut.scorecard.development import Development
 from riskcut.scorecard.fitting import Fitted, fit_points
-from riskcut.scorecard.offer import Development, Offer
+from riskcut.scorecard.woe import Pool
 from riskcut.summaries.correlations import CrossProducts
 
 
@@ -19,8 +20,8 @@ class Stages(BinningStages):
     def woe_products(self, fit_data: FitData, variables: Sequence[BinnedVariable]) -> CrossProducts:
         return coded_products(fit_data.engine, fit_data.sample, woe_codings(variables))
 
-    def fit_points(self, offer: Offer, rows: Development, options: ScorecardOptions) -> Fitted:
-        return fit_points(offer, rows, options)
+    def fit_points(self, pool: Pool, rows: Development, options: ScorecardOptions) -> Fitted:
+        return fit_points(pool, rows, options)
 
 
 AFRESH = Stages()

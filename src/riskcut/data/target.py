@@ -47,7 +47,7 @@ class Target:
     """The outcome of each row of a batch, and how much the row counts."""
 
     classes: Codes
-    """Each row's class. Rows that are partly an event are told apart by being above the mean."""
+    """Each row's class. For fractions, it is 1 above their mean and 0 below."""
     n_classes: int
     weights: Floats | None = None
     """None if all rows count alike."""
@@ -172,9 +172,9 @@ class Extent:
     rows: int = 0
     known: int = 0
     total: float = 0.0
-    broken: int = 0
-    """The rows whose number is not whole."""
+    not_whole: int = 0
     outside: int = 0
+    """The rows whose number is not from 0 to 1."""
     low: float = np.inf
     high: float = -np.inf
     has_words: bool = False
@@ -202,7 +202,7 @@ class Extent:
             self.rows + other.rows,
             self.known + other.known,
             self.total + other.total,
-            self.broken + other.broken,
+            self.not_whole + other.not_whole,
             self.outside + other.outside,
             min(self.low, other.low),
             max(self.high, other.high),
@@ -211,7 +211,7 @@ class Extent:
 
     @property
     def middle(self) -> float:
-        """The mean, rounded and off any round value, so that the order of adding moves no row."""
+        """The mean, nudged off any round value so that no row's side depends on rounding error."""
         return round(self.total / max(self.known, 1), 9) + 3e-10
 
     def require_fractions(self, target: str) -> None:

@@ -113,7 +113,7 @@ def expected_by(rules: Sequence[Rule], approval: Approval | None = None) -> Expe
     return expected
 
 
-class Accepted:
+class NotDeclined:
     """Finds the rows that any card approves, and that none of these rules hits."""
 
     def __init__(self, approval: Approval | None, rules: Sequence[Rule] = ()) -> None:
@@ -122,11 +122,11 @@ class Accepted:
         self._card = approval and (ScoreRecoder(Scorer(approval.points)), approval.cutoff)
 
     def __call__(self, frame: pl.DataFrame) -> Flags:
-        accepted: Flags = _first_hit(self._rules.hits(frame.get_column, frame.height)) == 0
+        passes: Flags = _first_hit(self._rules.hits(frame.get_column, frame.height)) == 0
         if self._card:
             score, cutoff = self._card
-            accepted &= np.asarray(score(frame, Unseen())["score"]) >= cutoff
-        return accepted
+            passes &= np.asarray(score(frame, Unseen())["score"]) >= cutoff
+        return passes
 
 
 @dataclass(frozen=True)

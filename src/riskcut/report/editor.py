@@ -20,14 +20,14 @@ from riskcut.report.charts import in_tree_order, tree_of
 from riskcut.report.content import MAX_LEVELS, lists_levels, short_labels
 from riskcut.report.markup import anchor_of
 from riskcut.report.rerun import settings_data, toml_value
-from riskcut.scorecard.record import (
-    Card,
+from riskcut.scorecard.any_record import (
     Record,
     bins_in,
     final_variables,
     screening_in,
     screening_options,
 )
+from riskcut.scorecard.record import Card
 from riskcut.selection.filters import why_unclusterable
 from riskcut.summaries.arrays import Ints
 from riskcut.summaries.counts import CONSTANT, Counts

@@ -11,18 +11,18 @@ import polars as pl
 from riskcut.binning.record import BinnedTable
 from riskcut.errors import counted
 from riskcut.report.content import short_labels
-from riskcut.scorecard.discrimination import discrimination
-from riskcut.scorecard.offer import BADS_PER_VARIABLE
-from riskcut.scorecard.record import (
-    Card,
+from riskcut.scorecard.any_record import (
     Record,
     bins_in,
     final_variables,
     notes_in,
     screening_options,
 )
+from riskcut.scorecard.development import BADS_PER_VARIABLE
+from riskcut.scorecard.discrimination import discrimination
+from riskcut.scorecard.record import Card
 from riskcut.scorecard.validation import ScoredSamples, monitoring_of, validation_of
-from riskcut.selection.filters import why_leak
+from riskcut.selection.leaks import why_leak
 from riskcut.summaries.arrays import TIE, Floats, Ints
 from riskcut.summaries.counts import EVENT, NON_EVENT
 from riskcut.summaries.likelihood import log_odds_of

@@ -6,6 +6,7 @@ from riskcut.data.target import Outcome, statuses
 from riskcut.errors import counted
 from riskcut.report.content import Headline, Section, Table
 from riskcut.report.findings import findings_table
+from riskcut.scorecard.any_record import Record, bins_in, final_variables, outcome_in, screening_in
 from riskcut.scorecard.discrimination import (
     Discrimination,
     discrimination,
@@ -13,14 +14,7 @@ from riskcut.scorecard.discrimination import (
     somers_d,
     squared_error,
 )
-from riskcut.scorecard.record import (
-    Card,
-    Record,
-    bins_in,
-    final_variables,
-    outcome_in,
-    screening_in,
-)
+from riskcut.scorecard.record import Card
 from riskcut.scorecard.validation import ScoredSamples, validation_of
 from riskcut.summaries.arrays import Floats
 from riskcut.summaries.counts import EVENT

@@ -31,7 +31,7 @@ from riskcut.report.markup import anchor_of, table_markup, text
 from riskcut.report.preface import opened_with, preface_markup
 from riskcut.report.sections import CLUSTERS, summarise
 from riskcut.report.wording import renamed_chart
-from riskcut.scorecard.record import Record, bins_in
+from riskcut.scorecard.any_record import Record, bins_in
 from riskcut.summaries.lookup import OTHER_LEVELS
 
 _STYLES = ("page", "tables", "controls", "charts", "review", "print")

@@ -8,7 +8,8 @@ from typing import Any
 from riskcut.binning.record import BinnedVariable
 from riskcut.data.datasets import Origin
 from riskcut.report.content import short_labels
-from riskcut.scorecard.record import Card, Record, bins_in, refit_options, screening_in
+from riskcut.scorecard.any_record import Record, bins_in, refit_options, screening_in
+from riskcut.scorecard.record import Card
 from riskcut.summaries.lookup import UNSEEN_LABEL
 
 # The options of an override that still apply once it has exact cuts or groups.

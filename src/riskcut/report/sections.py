@@ -16,22 +16,24 @@ from riskcut.report.overview import headlines, overview, subtitle
 from riskcut.report.rejects import rejects_section
 from riskcut.report.rerun import toml_value
 from riskcut.report.wording import reworded
-from riskcut.scorecard.record import (
-    Card,
+from riskcut.scorecard.any_record import (
     Record,
     bins_in,
-    coefficients_table,
-    dropped_table,
     final_variables,
     outcome_in,
-    path_table,
-    points_table,
     refit_options,
     screening_in,
     screening_options,
 )
+from riskcut.scorecard.record import (
+    Card,
+    coefficients_table,
+    dropped_table,
+    path_table,
+    points_table,
+)
 from riskcut.scorecard.validation import monitoring_of, validation_of
-from riskcut.selection.filters import why_leak
+from riskcut.selection.leaks import why_leak
 from riskcut.selection.record import Screened, picks_table, variables_table
 from riskcut.summaries.lookup import UNSEEN_LABEL
 from riskcut.summaries.measures import woe_and_iv

@@ -29,7 +29,7 @@ from riskcut.report.content import (
 )
 from riskcut.report.preface import opened_with, preface_lines
 from riskcut.report.sections import BINS, CLUSTERS, summarise
-from riskcut.scorecard.record import Record, bins_in, final_variables, screening_in
+from riskcut.scorecard.any_record import Record, bins_in, final_variables, screening_in
 from riskcut.selection.record import Screened
 from riskcut.summaries.arrays import Floats
 from riskcut.summaries.tables import by_group

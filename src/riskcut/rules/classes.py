@@ -1,4 +1,4 @@
-"""The classes from which the search makes conditions, and the words for those that it chooses."""
+"""The classes from which the search makes conditions, and the text of those that it chooses."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -54,7 +54,7 @@ class Classes:
 
 
 def _round_cuts(table: CountTable, edges: Numbers) -> tuple[float, ...]:
-    """The roundest number in each step, and the edges of any value that fills a step by itself."""
+    """Cut at the roundest number in each `_STEP`, and on both sides of any very common value."""
     weights = table.ordinary.weights.sum(axis=1)
     below = (weights.cumsum()[:-1] / (weights.sum() or 1)).round(10)
     inside = (below > 0) & (below < 1)

@@ -116,17 +116,11 @@ def faded_notes(record: RuleSet, min_lift: float) -> Iterator[Note]:
     """Point out each rule that was found, but whose lift in another sample is surely too low."""
     table = rules_table(record, "sample", record.samples)
     for row in table.filter(pl.col("sample") != DEVELOPMENT, ~pl.col("given")).rows(named=True):
-        whole = record.samples[row["sample"]].first.weights.sum(axis=0)
-        rows, wanted = (
-            row.get("added_rows", row["added_count"]),
-            min_lift * whole[EVENT] / whole.sum(),
-        )
+        rows = row.get("added_rows", row["added_count"])
         bads = rows * (row["added_event_rate"] or 0)
-        if (
-            rows
-            and wanted
-            and 1 - beta_below(wanted, bads + 0.5, rows - bads + 0.5) < _FADED_P_VALUE
-        ):
+        wanted = min_lift * record.samples[row["sample"]].event_rate
+        p_value = 1 - beta_below(wanted, bads + 0.5, rows - bads + 0.5)
+        if rows and wanted and p_value < _FADED_P_VALUE:
             text = (
                 f"Rule {row['rule']} has a lift of only {row['added_lift']:.2f} on the "
                 f"{counted(rows, 'row')} that it adds in {row['sample']}."
@@ -135,8 +129,7 @@ def faded_notes(record: RuleSet, min_lift: float) -> Iterator[Note]:
 
 
 def none_found_note(record: RuleSet, min_lift: float) -> Note:
-    whole = record.samples[DEVELOPMENT].first.weights.sum(axis=0)
-    rate = whole[EVENT] / whole.sum()
+    rate = record.samples[DEVELOPMENT].event_rate
     if min_lift * rate >= 1:
         why = f"at a bad rate of {rate:.1%}, no lift reaches {min_lift:g}. Lower min_lift."
     else:

@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from riskcut.options.rules import SearchOptions
+from riskcut.rules.chance import ChanceTest, excess
+from riskcut.rules.choices import Choices
 from riskcut.rules.classes import Classes
 from riskcut.rules.conditions import FEWEST_ROWS
-from riskcut.rules.offers import ChanceTest, Offers, excess
 from riskcut.summaries.arrays import TIE, Floats, Ints
 from riskcut.summaries.counts import EVENT
 from riskcut.summaries.rules import Cells, Segment
@@ -26,7 +27,8 @@ EVERYONE: Segment = frozenset()
 # Gives each segment's sums by cell, without the rows that the rules listed with it hit.
 Summing = Callable[[Sequence[tuple[Segment, Sequence[Segment]]]], Floats]
 
-# The beam is as wide as this many values allow. Judging a variable costs as much as so many rows.
+# The beam is as wide as this much work allows, in values summed. Judging a variable's conditions
+# takes as long as summing so many rows.
 _WORK, _ROWS_OF_JUDGING = 1e9, 50_000
 _NARROWEST, _WIDEST = 6, 24
 # So many candidates are refined at a time, so many times at the most.
@@ -46,13 +48,13 @@ def search_rules(
     variables: Sequence[Classes], summing: Summing, population: Population, options: SearchOptions
 ) -> list[Segment]:
     """The rules, in order. There is a variable for each line of the bin codes."""
-    offers = Offers(variables)
-    sums, left = _Remaining(offers, summing), options.max_declined
+    choices = Choices(variables)
+    sums, left = _Remaining(choices, summing), options.max_declined
     width = int(_WORK / len(variables) / (population.rows + _ROWS_OF_JUDGING))
     width = min(max(width, _NARROWEST), _WIDEST)
     while len(sums.rules) < options.max_rules and left >= options.min_hit_rate:
         most = min(options.max_hit_rate, left)
-        if not (rule := _NextRule(offers, sums, population, options, most).best(width)):
+        if not (rule := _NextRule(choices, sums, population, options, most).best(width)):
             break
         left -= sums.total(rule)[:2].sum() / population.weights.sum()
         sums.decline(rule)
@@ -65,10 +67,10 @@ class _Remaining:
     A rule hits few rows, so a segment that was summed before it needs only those taken out.
     """
 
-    def __init__(self, offers: Offers, summing: Summing) -> None:
+    def __init__(self, choices: Choices, summing: Summing) -> None:
         self.rules: list[Segment] = []
         self.costs: dict[Cells, float] = {}
-        self._offers, self._summing = offers, summing
+        self._choices, self._summing = choices, summing
         self._known: dict[Segment, Floats] = {}
         self._before_last_rule: dict[Segment, Floats] = {}
 
@@ -88,9 +90,9 @@ class _Remaining:
     def total(self, segment: Segment) -> Floats:
         """The sums of a segment that is known, or that is one condition more than a known one."""
         if segment in self._known:
-            return self._offers.total(self._known[segment])
+            return self._choices.total(self._known[segment])
         last = next(cells for cells in _in_order(segment) if segment - {cells} in self._known)
-        return self._offers.total(self._known[segment - {last}], last)
+        return self._choices.total(self._known[segment - {last}], last)
 
     def decline(self, rule: Segment) -> None:
         self.rules.append(rule)
@@ -106,7 +108,7 @@ def _shorter(rule: Segment) -> list[Segment]:
 
 
 class _Extensions(NamedTuple):
-    """A segment's sums with each offer added."""
+    """A segment's sums with each choice added."""
 
     order: Ints
     sums: Floats
@@ -117,19 +119,17 @@ class _NextRule:
 
     def __init__(
         self,
-        offers: Offers,
+        choices: Choices,
         sums: _Remaining,
         population: Population,
         options: SearchOptions,
         max_hit_rate: float,
     ) -> None:
-        self._offers, self._sums, self._depth = offers, sums, options.max_conditions
+        self._choices, self._sums, self._depth = choices, sums, options.max_conditions
         self._test = ChanceTest(population.weights / population.squared_weights)
         weight = population.weights.sum()
-        self._least, self._most = (
-            (options.min_hit_rate - TIE) * weight,
-            (max_hit_rate + TIE) * weight,
-        )
+        self._least = (options.min_hit_rate - TIE) * weight
+        self._most = (max_hit_rate + TIE) * weight
         self._min_rate = options.min_lift * population.weights[EVENT] / weight
         self._extended: dict[Segment, _Extensions] = {}
         self._candidates: dict[Segment, float] = {}
@@ -150,13 +150,13 @@ class _NextRule:
         return next(filter(self._is_refined, self._ranked()), None)
 
     def _extend(self, segments: Iterable[Segment]) -> None:
-        """Try every offer on these segments, and note the results that could be the rule."""
+        """Try every choice on these segments, and note the results that could be the rule."""
         new = [segment for segment in dict.fromkeys(segments) if segment not in self._extended]
         self._sums.fetch(new)
         for segment in new:
-            order = self._offers.order(self._sums[segment])
+            order = self._choices.order(self._sums[segment])
             self._extended[segment] = _Extensions(
-                order, self._offers.sums(self._sums[segment], order)
+                order, self._choices.sums(self._sums[segment], order)
             )
             self._candidates.update(self._within_limits(segment))
 
@@ -165,54 +165,57 @@ class _NextRule:
 
         The score is the evidence that the lift is above `min_lift`, less the conditions' costs.
         """
-        (order, sums), offers, test = self._extended[segment], self._offers, self._test
+        (order, sums), choices, test = self._extended[segment], self._choices, self._test
         weights = sums[:, 0] + sums[:, 1]
         is_allowed = (weights >= self._least) & (weights <= self._most)
         is_allowed &= sums[:, -2] + sums[:, -1] > FEWEST_ROWS - 0.5
         is_allowed &= sums[:, EVENT] >= (self._min_rate - TIE) * weights
         # A rule that hit all that an earlier one does would leave that one idle.
         for cells in (cells for old in self._sums.rules if _covers(segment, old) for cells in old):
-            is_allowed &= ~offers.covering(cells, order)
+            is_allowed &= ~choices.covering(cells, order)
         if not len(allowed := np.flatnonzero(is_allowed)):
             return
         at_limit = _rate(test.effective(np.array([1 - self._min_rate, self._min_rate])))
         scores = np.full(len(sums), -np.inf)
-        scores[allowed] = excess(test.effective(sums[allowed]), at_limit) - offers.costs[allowed]
-        best = offers.best_of_each(scores)
-        best = best[test.passes(sums[best], self._sums.total(segment), offers.costs[best])]
-        for offer in best[:_FINALISTS].tolist():
-            yield self._with(segment, offer), round(scores[offer] - self._cost(segment), 6)
+        scores[allowed] = excess(test.effective(sums[allowed]), at_limit) - choices.costs[allowed]
+        best = choices.best_of_each(scores)
+        best = best[test.passes(sums[best], self._sums.total(segment), choices.costs[best])]
+        for choice in best[:_FINALISTS].tolist():
+            yield self._with(segment, choice), round(scores[choice] - self._cost(segment), 6)
 
     def _promising(self, beam: Sequence[Segment], width: int) -> list[Segment]:
-        """The next beam: the surest single conditions, and later one or two from each segment.
+        """The next beam: the strongest single conditions, and later one or two from each segment.
 
         The second is the condition that does most beyond what it does alone, since conditions
         that are weak alone would lose to any strong variable.
         """
-        offers, test = self._offers, self._test
+        choices, test = self._choices, self._test
         everyone = _rate(test.effective(self._sums.total(EVERYONE)))
-        surest: dict[Segment, float] = {}
+        strongest: dict[Segment, float] = {}
         joint: dict[Segment, float] = {}
         for segment in beam:
             order, sums = self._extended[segment]
             is_open = (sums[:, 0] + sums[:, 1] >= self._least) & (sums[:, EVENT] > 0)
-            is_open &= ~np.isin(offers.lines, [cells.line for cells in segment])
-            costs, sums = np.where(is_open, offers.costs, np.inf), test.effective(sums)
+            is_open &= ~np.isin(choices.lines, [cells.line for cells in segment])
+            costs, sums = np.where(is_open, choices.costs, np.inf), test.effective(sums)
             scores = excess(sums, everyone) - costs
-            for offer in offers.best_of_each(scores)[: 1 if segment else width].tolist():
-                surest[self._with(segment, offer)] = round(scores[offer], 6)
+            for choice in choices.best_of_each(scores)[: 1 if segment else width].tolist():
+                strongest[self._with(segment, choice)] = round(scores[choice], 6)
             if segment:
-                alone = _rate(test.effective(offers.sums(self._sums[EVERYONE], order)))
+                alone = _rate(test.effective(choices.sums(self._sums[EVERYONE], order)))
                 own = _rate(test.effective(self._sums.total(segment)))
                 odds = _odds(own) * _odds(alone) / _odds(everyone)
                 scores = excess(sums, np.maximum(odds / (1 + odds), own).clip(max=1 - TIE)) - costs
-                for offer in offers.best_of_each(scores)[:1].tolist():
-                    joint[self._with(segment, offer)] = round(scores[offer], 6)
-        return [*_highest(surest)[: width // 2 if joint else width], *_highest(joint)[: width // 2]]
+                for choice in choices.best_of_each(scores)[:1].tolist():
+                    joint[self._with(segment, choice)] = round(scores[choice], 6)
+        return [
+            *_highest(strongest)[: width // 2 if joint else width],
+            *_highest(joint)[: width // 2],
+        ]
 
-    def _with(self, segment: Segment, offer: int) -> Segment:
-        cells = self._offers.cells(offer, self._extended[segment].order)
-        self._sums.costs[cells] = float(self._offers.costs[offer])
+    def _with(self, segment: Segment, choice: int) -> Segment:
+        cells = self._choices.cells(choice, self._extended[segment].order)
+        self._sums.costs[cells] = float(self._choices.costs[choice])
         return segment | {cells}
 
     def _cost(self, conditions: Segment) -> float:
@@ -230,7 +233,7 @@ class _NextRule:
                 del self._candidates[rule]
 
     def _beats_chance(self, rule: Segment) -> bool:
-        """The one test: each choice of a rule's conditions must beat chance, given the others.
+        """Each subset of a rule's conditions must beat chance, given the others.
 
         Chance is the best of all the ways in which that many conditions could have been chosen.
         """

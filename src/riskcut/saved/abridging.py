@@ -7,8 +7,9 @@ import numpy as np
 
 from riskcut.binning.record import BinnedTable, BinnedVariable, range_of_cell
 from riskcut.clustering.record import Excerpt
-from riskcut.scorecard.record import Card, Record, bins_in, final_variables, screening_options
-from riskcut.selection.filters import why_leak
+from riskcut.scorecard.any_record import Record, bins_in, final_variables, screening_options
+from riskcut.scorecard.record import Card
+from riskcut.selection.leaks import why_leak
 from riskcut.selection.record import Screened
 from riskcut.summaries.arrays import Ints
 from riskcut.summaries.counts import Counts

@@ -23,7 +23,7 @@ from riskcut.runtime import without_collection
 from riskcut.saved.rules import SavedRules
 from riskcut.saved.schema import KINDS, SavedOrigin, to_plain
 from riskcut.saved.upgrades import UPGRADES
-from riskcut.scorecard.record import Record
+from riskcut.scorecard.any_record import Record
 
 FORMAT_VERSION = 2
 MAX_SAVED_BYTES = 2**30

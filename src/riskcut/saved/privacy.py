@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from riskcut.binning.record import BinnedTable, BinnedVariable, bin_of_cell
-from riskcut.scorecard.record import Card, Record, bins_in, final_variables, screening_in
+from riskcut.scorecard.any_record import Record, bins_in, final_variables, screening_in
+from riskcut.scorecard.record import Card
 from riskcut.summaries.arrays import Flags, Ints
 from riskcut.summaries.lookup import MISSING_LABEL, OTHER_LEVELS
 from riskcut.summaries.scores import SampleCounts

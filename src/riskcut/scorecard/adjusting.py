@@ -10,7 +10,7 @@ import polars as pl
 
 from riskcut.errors import Note, RiskcutError, listing, suggestion
 from riskcut.options.life import GradeOptions, ReasonOptions
-from riskcut.scorecard.path import refit_line
+from riskcut.scorecard.calibration import refit_line
 from riskcut.scorecard.record import Adjustment, Card
 from riskcut.summaries.likelihood import log_odds_of, probability_of
 from riskcut.summaries.measures import line_shares

@@ -20,6 +20,7 @@ from riskcut.scorecard.discrimination import (
     placements_of,
 )
 from riskcut.scorecard.record import Card
+from riskcut.scorecard.regression import p_value
 from riskcut.summaries.arrays import TIE, Flags, Floats, Ints
 from riskcut.summaries.counts import EVENT, Counts
 from riskcut.summaries.pairs import PairCounts
@@ -165,7 +166,7 @@ def ginis_table(compared: Compared) -> pl.DataFrame:
         "gini": gain,
         "gini_low": gain - Z_95 * error,
         "gini_high": gain + Z_95 * error,
-        "p_value": 2 * normal_above(abs(compared.z)),
+        "p_value": p_value(compared.z),
     }
     return pl.DataFrame([*rows, difference]).fill_nan(None)
 

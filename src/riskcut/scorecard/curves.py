@@ -26,23 +26,23 @@ _EXCESS = np.log(_VARIANCES / 0.35**2)
 _PRIOR_OF_VARIANCES = -2.5 * np.where(_EXCESS < 0, _EXCESS**2, np.log1p(_EXCESS**2))
 
 
-class Settled(NamedTuple):
-    """The step in log-odds after which a fit takes no further pass."""
+class Tolerance(NamedTuple):
+    """A fit stops once its step in log-odds is below both of these."""
 
     variance: float
-    """Over the rows."""
+    """The step's variance over the rows."""
     longest: float
-    """In any class. A pure one weighs next to nothing, and moves by about 1 in each pass."""
+    """Its size in any class. One with no bads has almost no weight, but keeps moving."""
 
 
-_SETTLED, _MOST_PASSES = Settled(0.02, 0.7), 10
+_TOLERANCE, _MOST_PASSES = Tolerance(0.02, 0.7), 10
 # Far from the answer, the approximation can call for any step. One class moves at most this far.
 _LONGEST_STEP = 2.5
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """The coefficients of a variable's curve, and their prior but for its scale.
+    """The coefficients of a variable's curve, and their prior, whose scale is chosen later.
 
     Those of the ordinary classes come first: a step along the trend between each two, or an effect
     for each level. Each special code and the missing value then has an effect of its own.
@@ -122,16 +122,16 @@ class Posterior:
         self.means = self.root @ quadratic.gradient[self.lines] @ self.root
 
     def beside_the_others(self, index: int) -> tuple[Floats, Floats]:
-        """The information and gradient that the other variables leave to this one's flat curve."""
+        """The information and gradient of this variable at a flat curve, given the others."""
         span = self._own[index]
         root = self.root[span.start :, span]
-        sureness = inverse(root.T @ root)
-        return sureness - self._priors[index], sureness @ self.means[span]
+        precision = inverse(root.T @ root)
+        return precision - self._priors[index], precision @ self.means[span]
 
     def log_odds(self) -> Floats:
         """The likeliest intercept, and every variable's curve: flat for one that has no prior."""
         bounded = np.concatenate([[False], *(self._shapes[i].bounded for i in self._priors)])
-        # Solving for the pull of each bound is quicker, since most of those are 0.
+        # Solving for each bound's multiplier is quicker, since most of those are 0.
         root, means = self.root[:, bounded], self.means[bounded]
         pull = bounded_solution(root.T @ root, -means, bounded[bounded], guess=means < 0)
         found = np.zeros(self._all[-1].stop)
@@ -156,7 +156,7 @@ class Curves:
 
     @property
     def penalty(self) -> float:
-        """Twice what the priors charge for the curves, which at the fit the gradient tells."""
+        """Twice the priors' penalty on the curves. At the fit, it follows from the gradient."""
         return max(float(self.gradient[1:] @ self.log_odds[1:]), 0.0)
 
 
@@ -172,7 +172,7 @@ def fit_curves(shapes: Sequence[Shape], measure: LikelihoodAt, intercept: float)
             priors[index] = shape.prior(*together.beside_the_others(index))
         return Posterior(shapes, quadratic, priors).log_odds()
 
-    return by_newton(shapes, measure, intercept, solve, _SETTLED)
+    return by_newton(shapes, measure, intercept, solve, _TOLERANCE)
 
 
 def _beside_the_intercept(quadratic: Likelihood, span: slice) -> tuple[Floats, Floats]:
@@ -187,7 +187,7 @@ def by_newton(
     measure: LikelihoodAt,
     intercept: float,
     solve: Callable[[Likelihood], Floats],
-    settled: Settled,
+    tolerance: Tolerance,
 ) -> Curves:
     """From flat curves, step to the log-odds that `solve` finds on each pass's approximation."""
     spans = spans_of(len(shape.basis) for shape in shapes)
@@ -196,8 +196,8 @@ def by_newton(
     for passes in range(1, _MOST_PASSES + 1):
         step = solve(here.at_origin(at).along([shape.basis for shape in shapes])) - at
         pull = here.information @ step
-        is_short = step @ pull / here.information[0, 0] < settled.variance
-        if (is_short and np.abs(step).max() < settled.longest) or passes == _MOST_PASSES:
+        is_short = step @ pull / here.information[0, 0] < tolerance.variance
+        if (is_short and np.abs(step).max() < tolerance.longest) or passes == _MOST_PASSES:
             break
         step = step.clip(-_LONGEST_STEP, _LONGEST_STEP)
         # A variable that leaves may lower the likelihood a little. More than that is overshooting.

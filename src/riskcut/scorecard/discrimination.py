@@ -37,9 +37,10 @@ def placements_of(scores: ScoreCounts) -> tuple[float, Floats]:
 
 
 def delong_error(deviations: Floats, squares: Floats, mixed: Floats, scores: ScoreCounts) -> float:
-    """The standard error of an AUC, or of the gap between two, from its placements less itself.
+    """DeLong's standard error of an AUC, or of the gap between two.
 
-    A fraction is one row, so its placements as a good and as a bad vary together, by `mixed`.
+    `deviations` are the placements less their mean. A fraction is both a good and a bad, so
+    `mixed` gives the covariance of its two placements.
     """
     sizes = scores.class_weights[KNOWN]
     squares = (squares[:, KNOWN] - mixed[:, None]) / sizes**2

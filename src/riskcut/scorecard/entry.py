@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskcut.scorecard.curves import Curves, Posterior, Settled, Shape, by_newton
+from riskcut.scorecard.curves import Curves, Posterior, Shape, Tolerance, by_newton
 from riskcut.scorecard.regression import Estimate, LikelihoodAt, bounded_solution
 from riskcut.scorecard.stepwise import strongest_first
 from riskcut.summaries.arrays import TIE, Flags, Floats, inverse_root, spans_of
@@ -18,15 +18,17 @@ from riskcut.summaries.likelihood import Likelihood
 from riskcut.summaries.measures import first_highest
 
 # The chosen curves are fitted afresh, so here they need only be near enough to judge by.
-_NEAR_ENOUGH = Settled(0.25, math.inf)
+_NEAR_ENOUGH = Tolerance(0.25, math.inf)
 
 
 class Weighed(NamedTuple):
+    """What speaks for a candidate's curve."""
+
     evidence: float
     gain: float
     """The rise in the penalised log-likelihood."""
     precision: Floats
-    """That of the prior, at its likeliest scale."""
+    """The prior's precision, at its likeliest scale."""
 
 
 def weigh(shape: Shape, information: Floats, gradient: Floats) -> Weighed:
@@ -80,7 +82,7 @@ def _by_strength(curves: Curves, chosen: Sequence[int], forced: Collection[int])
 
 
 class _Remainder:
-    """What the variables in a model leave of a quadratic likelihood, as more of them enter."""
+    """The information and gradient of the candidates, given the variables already in a model."""
 
     def __init__(self, quadratic: Likelihood, model: Posterior) -> None:
         self._information, self._used = quadratic.information, len(model.lines)
@@ -104,7 +106,7 @@ class _Remainder:
 
 
 class _Selection:
-    """Forward and then backward selection, which each pass takes up where the last left it."""
+    """Forward and then backward selection. Each pass starts from the choice of the one before."""
 
     def __init__(self, shapes: Sequence[Shape], entry: Entry) -> None:
         self._shapes, self._entry = shapes, entry

@@ -7,25 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskcut.binning.record import BinnedTable, BinnedVariable
-from riskcut.errors import Note, RiskcutError
+from riskcut.binning.record import BinnedVariable
 from riskcut.options.scorecard import ModelOptions, ScorecardOptions
-from riskcut.options.screening import ScreeningOptions
 from riskcut.runtime import one_blas_thread
-from riskcut.scorecard.hand_set import Refit, Settings, find_settings, with_settings
+from riskcut.scorecard.development import Development
+from riskcut.scorecard.hand_set import Settings, find_settings, with_settings
 from riskcut.scorecard.inference import Applicants, Scored
-from riskcut.scorecard.offer import Development, Offer, OnWoe, fit_on_woe, lookups_of
 from riskcut.scorecard.path import Path, path_of, smaller_models
 from riskcut.scorecard.record import Model
+from riskcut.scorecard.refit import Refit
 from riskcut.scorecard.regression import LikelihoodAt
 from riskcut.scorecard.stepwise import strongest_first
 from riskcut.scorecard.whole import fit_as_a_whole
-from riskcut.selection.filters import why_leak
+from riskcut.scorecard.woe import OnWoe, Pool, fit_on_woe, lookups_of
 from riskcut.summaries.arrays import TIE, Floats, inverse
 from riskcut.summaries.inference import Inference
 from riskcut.summaries.likelihood import Likelihood, class_factors, log_odds_of
 from riskcut.summaries.points import Points, VariablePoints, scaling
-from riskcut.summaries.scores import SampleCounts
 
 # Each pass scores the rows. The error in log-odds that is accepted is a thousandth of the rate.
 _CALIBRATION_PASSES, _CALIBRATED = 10, 0.001
@@ -35,10 +33,11 @@ class Inferring(NamedTuple):
     """What a fit with rejects leaves for the record."""
 
     inference: Inference
-    """The one that gives the rejects their outcomes and weights, even if accepts stood in."""
+    """The rejects' outcomes and weights for the tables. With reweighting, those of parcelling."""
     points: Points
+    """The card of the accepts alone."""
     model: Model
-    """These two are of the accepts alone."""
+    """That card's regression."""
 
 
 class Fitted(NamedTuple):
@@ -54,34 +53,34 @@ class Fitted(NamedTuple):
 
 
 @one_blas_thread
-def fit_points(offer: Offer, rows: Development, options: ScorecardOptions) -> Fitted:
+def fit_points(pool: Pool, rows: Development, options: ScorecardOptions) -> Fitted:
     # Among redundant candidates the first stays, so put those in `keep` first.
-    candidates = sorted(offer.variables, key=lambda variable: variable.name not in options.keep)
-    offer = replace(offer, variables=candidates)
+    candidates = sorted(pool.variables, key=lambda variable: variable.name not in options.keep)
+    pool = replace(pool, variables=candidates)
     if options.fit == "points":
-        fit, intercept, log_odds = fit_as_a_whole(offer, rows, options)
+        fit, intercept, log_odds = fit_as_a_whole(pool, rows, options)
     else:
-        fit = fit_on_woe(candidates, rows.coded(lookups_of(candidates)), offer, rows, options)
+        fit = fit_on_woe(candidates, rows.coded(lookups_of(candidates)), pool, rows, options)
         intercept, *slopes = fit.estimate.coefficients[fit.estimate.inside].tolist()
         log_odds = [b * v.woe_with_unseen for b, v in zip(slopes, fit.variables, strict=True)]
     card = _Card(fit.variables, Model.of(fit.regression, fit.estimate), intercept, log_odds)
     measure, inferring = None, None
     if rows.applicants:
         card, measure, inferring = _with_rejects(card, rows.applicants, rows, options)
-    # The likelihood by cell goes by the target's whole spread, and a test by what the fit leaves.
-    left = fit.estimate.dispersion / rows.dispersion
+    # For fractions the likelihood is scaled by the target's variance, but tests by the residuals'.
+    residual_share = fit.estimate.dispersion / rows.dispersion
     points = unset = _points(card, {}, rows, options)
     if settings := find_settings(fit.variables, options):
         measure = measure or rows.coded(lookups_of(fit.variables)).on_cells
         card, information = _refitted(card, settings, measure, None, rows, options)
         points = _points(card, settings, rows, options)
         if options.fit == "woe" and not inferring:
-            errors = np.sqrt(left * np.diag(np.linalg.pinv(information)).clip(0))
+            errors = np.sqrt(residual_share * np.diag(np.linalg.pinv(information)).clip(0))
             # A variable that was held in the refit keeps its figures.
             errors = np.where(np.diag(information) > 0, errors, card.model.std_errors)
             card = card._replace(model=replace(card.model, std_errors=errors))
     path = _path(fit, card.intercept, card.log_odds, options.keep)
-    path = replace(path, likelihood_ratio=path.likelihood_ratio / left)
+    path = replace(path, likelihood_ratio=path.likelihood_ratio / residual_share)
     notes = fit.regression.notes
     return Fitted(points, card.model, path, fit.dropped, notes, settings, unset, inferring)
 
@@ -223,45 +222,3 @@ def scale(
         for variable, parts in zip(variables, log_odds, strict=True)
     )
     return Points(tuple(points), offset, factor, options.decimals)
-
-
-def holdout_notes(
-    binned: BinnedTable, development: SampleCounts, holdouts: Collection[SampleCounts]
-) -> list[Note]:
-    """Refuse given bins that saw the holdout, or return a note if they may have.
-
-    The bins' counts tell which rows they were fitted on: just development, this table, or another.
-    """
-    fitted = {name: binned.development_bins(name).rows for name in development.bins}
-    if not holdouts or all(np.array_equal(c.rows, fitted[n]) for n, c in development.bins.items()):
-        return []
-    earlier = (
-        rows + sum(binned.holdout_bins(s, name).rows for s in binned.holdouts)
-        for name, rows in fitted.items()
-    )
-    now = (sum(sample.bins[name].rows for sample in (development, *holdouts)) for name in fitted)
-    if all(map(np.array_equal, earlier, now)):
-        raise RiskcutError(
-            "The given bins were fitted on rows that are now in the holdout, which would flatter "
-            "the card. Fit them with the same holdout, on the same rows in the same order."
-        )
-    text = (
-        "The given bins were not fitted on just these development rows. If they saw any of the "
-        "holdout's rows, its figures flatter the card."
-    )
-    return [Note("Fit", None, text)]
-
-
-def leak_notes(variables: Sequence[BinnedVariable], options: ScreeningOptions) -> list[Note]:
-    """Point out likely leaks among variables that were named in `columns`, and so not screened."""
-    return [
-        Note(
-            "Leak",
-            variable.name,
-            f"is {why}. Name it in keep if it is known when the score is needed.",
-        )
-        for variable in variables
-        if options.columns is not None
-        and variable.name not in options.keep
-        and (why := why_leak(variable, options.leak_share))
-    ]

@@ -20,7 +20,7 @@ from riskcut.summaries.likelihood import Likelihood, probability_of
 from riskcut.summaries.lookup import Lookup
 from riskcut.summaries.measures import shares
 from riskcut.summaries.points import Points
-from riskcut.summaries.scores import SampleCounts, ScoreCounts
+from riskcut.summaries.scores import SampleCounts, ScoreCounts, band_changes
 
 # Each band has as many of the accepts' bads, so bands are narrow where the rejects are.
 _BANDS = 10
@@ -63,7 +63,7 @@ class Scored:
     """The card before it was rounded: its intercept, and each variable's bins."""
     accepts: ScoreCounts
     class_factors: Floats
-    """Those that bring the accepts to their population's bad rate."""
+    """The factors on goods and bads that bring the accepts to their population's bad rate."""
     rejects: ScoreCounts
     share: float
     risk: float
@@ -74,9 +74,8 @@ class Scored:
     @cached_property
     def parcels(self) -> Inference:
         """Each reject takes its band's odds among the accepts, times the assumed risk."""
-        bads = shares(self.accepts.counts.weights[:, EVENT])
-        bands = np.floor((np.cumsum(bads) - bads / 2) * _BANDS + TIE).clip(max=_BANDS - 1)
-        cuts = self.units_of(self.accepts)[1:][np.diff(bands) > 0]
+        bads = self.accepts.counts.weights[:, EVENT]
+        cuts = self.units_of(self.accepts)[1:][band_changes(bads, _BANDS)]
         odds = self.in_bands(self.accepts, cuts) * self.class_factors * [1, self.risk]
         weight = self.accepts.class_weights.sum() * self.share / (1 - self.share)
         return Inference(
@@ -102,7 +101,7 @@ class Scored:
         return scores.counts.regroup(self.bands_of(scores, cuts), len(cuts) + 1).weights
 
     def widening(self, inference: Inference) -> float:
-        """The factor on standard errors, by which uneven weights on the accepts lose evidence."""
+        """How much standard errors grow, where the inference weights the accepts unevenly."""
 
         def variance(own: Inference) -> float:
             factors = own.accept_factors[self.bands_of(self.accepts, own.cuts)]
@@ -121,10 +120,8 @@ def _fuzzy(scored: Scored) -> Inference:
 
 def _cutoff(scored: Scored) -> Inference:
     """The lowest scores are bad, as many as are expected. Those on the cut-off share the rest."""
-    weights, log_odds = (
-        scored.rejects.counts.weights[:, 0],
-        scored.points.log_odds(scored.rejects.scores),
-    )
+    weights = scored.rejects.counts.weights[:, 0]
+    log_odds = scored.points.log_odds(scored.rejects.scores)
     expected = weights @ probability_of(log_odds + math.log(scored.risk))
     running = np.cumsum(weights)
     at = min(int(running.searchsorted(expected)), len(running) - 1)

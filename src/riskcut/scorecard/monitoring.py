@@ -17,29 +17,29 @@ def period_summary_table(review: ScoredSamples) -> pl.DataFrame:
     development_rows = review.population.scores.effective_rows
     development_mean = _mean_score(review.population)
 
-    def row(period: str, profile: SampleCounts) -> dict[str, object]:
-        scores = profile.scores
-        sizes, mean = (development_rows, scores.effective_rows), _mean_score(profile)
+    def row(period: str, sample: SampleCounts) -> dict[str, object]:
+        scores = sample.scores
+        sizes, mean = (development_rows, scores.effective_rows), _mean_score(sample)
         with_outcome = scores.class_rows[KNOWN].sum()
         return {
             "period": period,
             "rows": scores.class_rows.sum(),
-            "psi": review.score_psi(profile),
+            "psi": review.score_psi(sample),
             "chance_psi": chance_psi(review.development_bands, sizes),
             "mean_score": mean,
             "score_shift": mean - development_mean,
-            "mean_probability": line_shares(scores.counts) @ review.probabilities(profile),
+            "mean_probability": line_shares(scores.counts) @ review.probabilities(sample),
             "with_outcome": with_outcome,
             "event_rate": shares(scores.class_weights[KNOWN])[EVENT] if with_outcome else np.nan,
-            **fit_figures(review, profile),
+            **fit_figures(review, sample),
             "gini": discrimination(scores).gini,
         }
 
     return pl.DataFrame([row(*group) for group in review.groups.items()]).fill_nan(None)
 
 
-def _mean_score(profile: SampleCounts) -> float:
-    return float(line_shares(profile.scores.counts) @ profile.scores.scores)
+def _mean_score(sample: SampleCounts) -> float:
+    return float(line_shares(sample.scores.counts) @ sample.scores.scores)
 
 
 def variable_shifts_table(review: ScoredSamples) -> pl.DataFrame:
@@ -51,29 +51,29 @@ def variable_shifts_table(review: ScoredSamples) -> pl.DataFrame:
             "psi": psi(before, after),
             "points_shift": (line_shares(after) - line_shares(before)) @ variable.points,
             "unseen": after.rows[-1].sum(),
-            "out_of_range": profile.out_of_range.get(variable.name, 0),
+            "out_of_range": sample.out_of_range.get(variable.name, 0),
         }
-        for period, profile in review.groups.items()
+        for period, sample in review.groups.items()
         for variable in review.card.points.variables
-        for before, after in [(review.population.bins[variable.name], profile.bins[variable.name])]
+        for before, after in [(review.population.bins[variable.name], sample.bins[variable.name])]
     )
 
 
 def band_shares_table(review: ScoredSamples) -> pl.DataFrame:
     labels, before = band_labels(review), review.development_bands
     tables = {
-        period: _against("band", labels, before, review.banded(profile))
-        for period, profile in review.groups.items()
+        period: _against("band", labels, before, review.banded(sample))
+        for period, sample in review.groups.items()
     }
     return by_group("period", tables)
 
 
 def bin_shares_table(review: ScoredSamples) -> pl.DataFrame:
-    def table(profile: SampleCounts) -> pl.DataFrame:
+    def table(sample: SampleCounts) -> pl.DataFrame:
         tables = {}
         for variable in review.card.points.variables:
             name, labels = variable.name, variable.lookup.labels_with_unseen
-            against = _against("bin", labels, review.population.bins[name], profile.bins[name])
+            against = _against("bin", labels, review.population.bins[name], sample.bins[name])
             tables[name] = against.with_columns(points=pl.Series(variable.points))
         return by_group("variable", tables)
 
@@ -97,8 +97,8 @@ _UNSEEN = dict.fromkeys(("period", "variable", "level"), pl.String) | {"rows": p
 def unseen_table(review: ScoredSamples) -> pl.DataFrame:
     rows = [
         (period, name, level, count)
-        for period, profile in review.groups.items()
-        for name, levels in profile.unseen.items()
+        for period, sample in review.groups.items()
+        for name, levels in sample.unseen.items()
         for level, count in sorted(levels.items(), key=lambda item: -item[1])
     ]
     return pl.DataFrame(rows, _UNSEEN, orient="row")

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from riskcut.scorecard.regression import Maximum, maximise, with_prior, without_variable
+from riskcut.scorecard.calibration import refit_line
+from riskcut.scorecard.regression import without_variable
 from riskcut.summaries.arrays import Floats
 from riskcut.summaries.counts import EVENT, NON_EVENT
-from riskcut.summaries.likelihood import Likelihood, LogOddsCounts, probability_of
+from riskcut.summaries.likelihood import LogOddsCounts
 from riskcut.summaries.measures import shares
-
-_PASSES = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +26,7 @@ class Path:
 
 
 def smaller_models(full: Floats, gradient: Floats, covariance: Floats) -> Floats:
-    """Refit the first k variables for each k; then, for the tests, all, and all but the k-th.
+    """The models of the first 1, 2, ... variables; then the full one, and that without each.
 
     Each model is a line of coefficients, the intercept first. They come from the quadratic
     approximation, whose error lies mostly in the level and the scale of the log-odds. A card is
@@ -70,35 +68,3 @@ def _ginis(weights: Floats) -> Floats:
 def _best_likelihood(grid: Floats, weights: Floats) -> float:
     """The log-likelihood of one model, with the level and the scale of its log-odds refitted."""
     return refit_line(grid, weights, start=1.0).likelihood.value
-
-
-def refit_line(values: Floats, weights: Floats, start: float) -> Maximum:
-    """Fit log-odds as an intercept and a slope on some values, given each one's weight by class."""
-    used = weights.any(axis=1)
-    measure = partial(_likelihood, np.vstack((np.ones(used.sum()), values[used])), weights[used])
-    return maximise(measure, np.array([0.0, start]), np.zeros(2, bool), _PASSES)
-
-
-def refit_level(
-    values: Floats, weights: Floats, intercept: float, penalty: float
-) -> tuple[float, float]:
-    """As `refit_line`, with a slope of at least 1, under a normal prior of this precision at 0."""
-    used = weights.any(axis=1)
-    design, floor = np.vstack((np.ones(used.sum()), values[used])), np.array([0.0, 1.0])
-
-    def measure(above: Floats) -> Likelihood:
-        line = floor + above
-        return with_prior(_likelihood(design, weights[used], line), line, penalty * floor)
-
-    found = maximise(measure, np.array([intercept, 0.0]), floor > 0, _PASSES)
-    level, slope = (floor + found.coefficients).tolist()
-    return level, slope
-
-
-def _likelihood(design: Floats, weights: Floats, coefficients: Floats) -> Likelihood:
-    log_odds, rows, bads = coefficients @ design, weights.sum(axis=1), weights[:, EVENT]
-    rates = probability_of(log_odds)
-    value = float(bads @ log_odds - rows @ np.logaddexp(0, log_odds))
-    return Likelihood(
-        value, design @ (bads - rows * rates), design * (rows * rates * (1 - rates)) @ design.T
-    )

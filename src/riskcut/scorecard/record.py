@@ -1,4 +1,4 @@
-"""The record of a scorecard, its tables, and functions that read any kind of fitted record."""
+"""The record of a scorecard, and its tables."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +16,6 @@ from riskcut.scorecard.hand_set import HandSet
 from riskcut.scorecard.inference import Inferred
 from riskcut.scorecard.path import Path
 from riskcut.scorecard.regression import Estimate, Regression, p_value
-from riskcut.selection.filters import screening_notes
 from riskcut.selection.record import Screened
 from riskcut.summaries.arrays import Floats
 from riskcut.summaries.correlations import variance_inflation
@@ -26,7 +25,6 @@ from riskcut.summaries.measures import shares, woe_and_iv
 from riskcut.summaries.points import Points, VariablePoints
 from riskcut.summaries.scores import SampleCounts
 from riskcut.summaries.tables import by_group, count_columns, with_labels
-from riskcut.summaries.wording import Wording
 
 BASE_LABEL = "(base points)"
 
@@ -85,7 +83,7 @@ class CardFit:
     @property
     def binned(self) -> BinnedTable:
         """The bins that the fit began with. `Card.binned` has those that it ended with."""
-        return bins_in(self.source)
+        return self.source.binned if isinstance(self.source, Screened) else self.source
 
     @property
     def is_on_woe(self) -> bool:
@@ -127,12 +125,12 @@ class Card:
 
     @property
     def measured(self) -> CardFit | Baseline | None:
-        """What holds its outcome and its development counts, if it has any."""
+        """Its fit, or else its baseline: either has an outcome and development counts."""
         return self.fit or self.baseline
 
     @property
     def developed(self) -> CardFit | Baseline:
-        """As `measured`, for work that cannot do without."""
+        """As `measured`, but a card with neither is an error."""
         if self.measured is None:
             raise RiskcutError(
                 "This card has no development rows, which this needs. Give it some with "
@@ -300,65 +298,3 @@ def dropped_table(card: Card) -> pl.DataFrame:
     schema = {"variable": pl.String, "reason": pl.String}
     table = pl.DataFrame(list(card.fitted.dropped.items()), schema, orient="row")
     return with_labels(table, card.binned.labels)
-
-
-Record = BinnedTable | Screened | Card
-
-
-def screening_in(record: Record) -> Screened | None:
-    source = record.fitted.source if isinstance(record, Card) else record
-    return source if isinstance(source, Screened) else None
-
-
-def bins_in(record: Record) -> BinnedTable:
-    return record if isinstance(record, BinnedTable) else record.binned
-
-
-def outcome_in(record: Record) -> Outcome:
-    return record.developed.outcome if isinstance(record, Card) else bins_in(record).outcome
-
-
-def wording_in(record: Record) -> Wording:
-    is_unmeasured = isinstance(record, Card) and record.measured is None
-    return Wording() if is_unmeasured else outcome_in(record).wording
-
-
-def notes_in(record: Record) -> list[Note]:
-    """All that was skipped, merged, guessed or set aside on the way to a record."""
-    if isinstance(record, Card) and record.fit is None:
-        return list(record.notes)
-    own = (*record.fitted.notes, *record.notes) if isinstance(record, Card) else ()
-    screened = screening_in(record)
-    earlier = screening_notes(screened) if screened else bins_in(record).notes
-    if isinstance(record, Card):  # which may have taken in what its screening set aside
-        earlier = tuple(
-            n for n in earlier if n.topic != "Leak" or n.variable not in record.fitted.model.names
-        )
-    return list(dict.fromkeys([*earlier, *own]))
-
-
-def final_variables(record: Record) -> list[str]:
-    """A card's variables, a screening's picks, or every binned variable, highest IV first."""
-    if isinstance(record, Card):
-        return [name for name in bins_in(record).ranked if name in record.fitted.model.names]
-    return list(record.selected if isinstance(record, Screened) else record.ranked)
-
-
-def refit_options(record: Record) -> dict[str, Any]:
-    """The options that would fit a record again: those of its bins, updated by its card's."""
-    earlier, outcome = bins_in(record).options, outcome_in(record)
-    later = dict(record.fitted.options) if isinstance(record, Card) else {}
-    merged = earlier | {name: value for name, value in later.items() if value is not None}
-    if "exclude" in merged:
-        merged["exclude"] = sorted({*earlier.get("exclude", ()), *merged["exclude"]})
-    for verb, opposite in (("keep", "drop"), ("drop", "keep")):
-        reasons = earlier.get(verb, {}) | later.get(verb, {})
-        overruled = {*later.get(opposite, ()), *later.get("exclude", ())}
-        merged[verb] = {name: why for name, why in reasons.items() if name not in overruled}
-    return {"target": outcome.target, "event": outcome.event} | merged
-
-
-def screening_options(record: Record) -> ScreeningOptions:
-    """The `refit_options` that concern binning and screening, with defaults for the rest."""
-    known = ScreeningOptions.model_fields
-    return ScreeningOptions.parse({k: v for k, v in refit_options(record).items() if k in known})

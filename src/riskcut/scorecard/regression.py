@@ -1,6 +1,5 @@
 """Logistic regression on WOE columns with no negative coefficient, by Newton's method."""
 
-import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -9,8 +8,10 @@ import numpy as np
 
 from riskcut.errors import listing
 from riskcut.summaries.arrays import TIE, Flags, Floats
+from riskcut.summaries.correlations import NO_NEW_VARIANCE
 from riskcut.summaries.likelihood import Likelihood
 from riskcut.summaries.measures import first_highest
+from riskcut.summaries.tails import normal_above
 
 LikelihoodAt = Callable[[Floats], Likelihood]
 
@@ -91,8 +92,6 @@ _PASSES = 15
 _PENALISED_PASSES = 60
 # Alone, a WOE column has the coefficient 1. Under separation, this normal prior holds each near it.
 _PRIOR_MEAN, _PRIOR_PRECISION = 1.0, 1.0
-# A column that earlier ones explain to within this share of its variance adds nothing to them.
-_NO_NEW_VARIANCE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,14 +139,13 @@ class Estimate:
 def without_variable(coefficients: Floats, covariance: Floats, index: int) -> tuple[Floats, Floats]:
     """The coefficients and covariance once one is held at 0, if the likelihood were quadratic."""
     slopes = covariance[index] / covariance[index, index]
-    return coefficients - slopes * coefficients[index], covariance - np.outer(
-        slopes, covariance[index]
-    )
+    smaller = covariance - np.outer(slopes, covariance[index])
+    return coefficients - slopes * coefficients[index], smaller
 
 
 def p_value(z: float) -> float:
     """Return the two-sided p-value of a standard normal statistic."""
-    return math.erfc(abs(z) / math.sqrt(2))
+    return 2 * normal_above(abs(z))
 
 
 class Regression:
@@ -175,7 +173,7 @@ class Regression:
         products = measure(self._flat).information
         moments = products / products[0, 0]
         self._scatter = moments - np.outer(moments[0], moments[0])
-        self._varies = np.diag(self._scatter) > _NO_NEW_VARIANCE * np.diag(moments)
+        self._varies = np.diag(self._scatter) > NO_NEW_VARIANCE * np.diag(moments)
 
     def correlations(self, among: Flags) -> Floats:
         scatter = self._scatter[np.ix_(among, among)]
@@ -199,9 +197,9 @@ class Regression:
         for index in range(1, len(left)):
             if not self._varies[index]:
                 reasons[index] = "the same WOE in every row"
-            elif left[index, index] < _NO_NEW_VARIANCE * self._scatter[index, index]:
+            elif left[index, index] < NO_NEW_VARIANCE * self._scatter[index, index]:
                 name, corr = self.closest(index, earlier)
-                others = "" if corr**2 > 1 - _NO_NEW_VARIANCE else " and others"
+                others = "" if corr**2 > 1 - NO_NEW_VARIANCE else " and others"
                 reasons[index] = f"its WOE follows exactly from {name}{others}"
             else:
                 left -= np.outer(left[index], left[index] / left[index, index])

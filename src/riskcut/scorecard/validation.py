@@ -20,11 +20,11 @@ from riskcut.scorecard.discrimination import (
     squared_error,
 )
 from riskcut.scorecard.record import Card
-from riskcut.summaries.arrays import TIE, Floats, Ints
+from riskcut.summaries.arrays import Floats, Ints
 from riskcut.summaries.counts import EVENT, NON_EVENT, Counts
 from riskcut.summaries.lookup import Lookup
 from riskcut.summaries.measures import line_shares, psi, shares
-from riskcut.summaries.scores import SampleCounts, ScoreCounts
+from riskcut.summaries.scores import SampleCounts, ScoreCounts, band_changes
 from riskcut.summaries.tables import by_group, count_columns
 from riskcut.summaries.wording import Wording
 
@@ -48,7 +48,7 @@ class ScoredSamples:
     bands: int | tuple[float, ...]
     weighted: bool
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """Those of the lights that the user gave."""
+    """The limits that the user gave for the lights."""
     graded: Mapping[str, ScoreCounts] = field(default_factory=dict)
     """All the rows by a column of grades, safest first."""
     of_applicants: bool = False
@@ -59,7 +59,7 @@ class ScoredSamples:
         cls, card: Card, groups: dict[str, SampleCounts], bands: int | tuple[float, ...]
     ) -> Self:
         """Wrap groups from the card's own table, which were sampled as development was."""
-        groups = {label: card.as_population(profile) for label, profile in groups.items()}
+        groups = {label: card.as_population(sample) for label, sample in groups.items()}
         return cls(card, groups, bands, weighted=False)
 
     @property
@@ -134,21 +134,19 @@ class ScoredSamples:
     def band_cuts(self) -> Floats:
         """The scores that part the bands. Tied scores stay in one band.
 
-        Each is the lowest of a band as the user knows the scores, and so the highest if negated.
+        A cut belongs to the band above it on the user's scale, which is below if they are negated.
         """
         if not isinstance(self.bands, int):
             return np.unique(self.sign * np.array(self.bands))
         scores = (self.population if self.has_development else self.overall).scores
-        share = line_shares(scores.counts)
-        middles = np.cumsum(share) - share / 2
-        bands = np.floor(middles * self.bands + TIE).clip(max=self.bands - 1)
-        return (scores.scores[1:] if self.sign > 0 else scores.scores[:-1])[np.diff(bands) > 0]
+        changes = band_changes(scores.counts.weights.sum(axis=1), self.bands)
+        return (scores.scores[1:] if self.sign > 0 else scores.scores[:-1])[changes]
 
     def band_of(self, scores: ScoreCounts) -> Ints:
         return self.band_cuts.searchsorted(scores.scores, "right" if self.sign > 0 else "left")
 
-    def banded(self, profile: SampleCounts) -> Counts:
-        return profile.scores.counts.regroup(self.band_of(profile.scores), len(self.band_cuts) + 1)
+    def banded(self, sample: SampleCounts) -> Counts:
+        return sample.scores.counts.regroup(self.band_of(sample.scores), len(self.band_cuts) + 1)
 
     @cached_property
     def development_bands(self) -> Counts:
@@ -159,13 +157,13 @@ class ScoredSamples:
             return self.source.points.probability(scores)
         return (self.sign > 0) - scores if self.has_probabilities else scores * np.nan
 
-    def probabilities(self, profile: SampleCounts) -> Floats:
-        return self.probability(profile.scores.scores)
+    def probabilities(self, sample: SampleCounts) -> Floats:
+        return self.probability(sample.scores.scores)
 
-    def score_psi(self, profile: SampleCounts) -> float:
+    def score_psi(self, sample: SampleCounts) -> float:
         if not self.has_development:
             return math.nan
-        return psi(self.development_bands, self.banded(profile))
+        return psi(self.development_bands, self.banded(sample))
 
 
 def validation_of(card: Card) -> ScoredSamples:
@@ -177,27 +175,27 @@ def monitoring_of(card: Card) -> ScoredSamples:
 
 
 def samples_table(review: ScoredSamples) -> pl.DataFrame:
-    def table(profile: SampleCounts) -> pl.DataFrame:
-        scores = profile.scores
+    def table(sample: SampleCounts) -> pl.DataFrame:
+        scores = sample.scores
         row = {
             "rows": scores.class_rows.sum(),
             "events": (scores.class_weights if review.is_fractional else scores.class_rows)[EVENT],
             "event_rate": shares(scores.class_weights)[EVENT],
-            "mean_probability": line_shares(scores.counts) @ review.probabilities(profile),
-            **fit_figures(review, profile),
+            "mean_probability": line_shares(scores.counts) @ review.probabilities(sample),
+            **fit_figures(review, sample),
             **discrimination(scores)._asdict(),
-            "psi": review.score_psi(profile),
+            "psi": review.score_psi(sample),
         }
         return pl.DataFrame([row]).fill_nan(None)
 
     return _by_sample(review, table)
 
 
-def fit_figures(review: ScoredSamples, profile: SampleCounts) -> dict[str, float]:
+def fit_figures(review: ScoredSamples, sample: SampleCounts) -> dict[str, float]:
     """The figures by which a target of fractions is judged."""
     if not review.is_fractional:
         return {}
-    scores, predicted = profile.scores, review.probabilities(profile)
+    scores, predicted = sample.scores, review.probabilities(sample)
     return {
         "somers_d": somers_d(scores),
         "r2": r_squared(scores, predicted),
@@ -221,12 +219,12 @@ def hand_set_cost_table(card: Card) -> pl.DataFrame:
 def calibration_table(review: ScoredSamples) -> pl.DataFrame:
     """Tabulate calibration and gains by score band, riskiest first."""
 
-    def table(profile: SampleCounts) -> pl.DataFrame:
-        counts, weights = review.banded(profile), profile.scores.counts.weights.sum(axis=1)
-        expected = weights * review.probabilities(profile)
+    def table(sample: SampleCounts) -> pl.DataFrame:
+        counts, weights = review.banded(sample), sample.scores.counts.weights.sum(axis=1)
+        expected = weights * review.probabilities(sample)
         goods, bads = shares(counts.weights.T)
         with np.errstate(invalid="ignore"):
-            in_bands = np.bincount(review.band_of(profile.scores), expected, len(counts))
+            in_bands = np.bincount(review.band_of(sample.scores), expected, len(counts))
             columns = {
                 "band": band_labels(review),
                 **count_columns(counts, review.shows_weights),
@@ -244,8 +242,8 @@ def calibration_table(review: ScoredSamples) -> pl.DataFrame:
 def cutoffs_table(review: ScoredSamples) -> pl.DataFrame:
     """Tabulate each score that occurs as the lowest approved. The last two columns are the ROC."""
 
-    def table(profile: SampleCounts) -> pl.DataFrame:
-        scores, weights = review.sign * profile.scores.scores, profile.scores.counts.weights
+    def table(sample: SampleCounts) -> pl.DataFrame:
+        scores, weights = review.sign * sample.scores.scores, sample.scores.counts.weights
         approved = np.cumsum(weights[::-1], axis=0)[::-1]
         with np.errstate(invalid="ignore"):
             declined = 1 - approved / approved[0]
@@ -275,9 +273,9 @@ def distribution_table(review: ScoredSamples) -> pl.DataFrame:
     width = np.ceil(steps / _SCORE_RANGES)
     middles = scores.min() + step * (np.arange(0, steps, width) + (width - 1) / 2)
 
-    def table(profile: SampleCounts) -> pl.DataFrame:
-        ranges = np.rint((profile.scores.scores - scores.min()) / step) // width
-        counts = profile.scores.counts.regroup(ranges.astype(np.int64), len(middles))
+    def table(sample: SampleCounts) -> pl.DataFrame:
+        ranges = np.rint((sample.scores.scores - scores.min()) / step) // width
+        counts = sample.scores.counts.regroup(ranges.astype(np.int64), len(middles))
         goods, bads = shares(counts.weights.T)
         return pl.DataFrame(
             {"score": review.sign * middles, "event_share": bads, "non_event_share": goods}
@@ -289,11 +287,11 @@ def distribution_table(review: ScoredSamples) -> pl.DataFrame:
 def sample_woe_table(review: ScoredSamples) -> pl.DataFrame:
     card = review.card
 
-    def table(profile: SampleCounts) -> pl.DataFrame:
+    def table(sample: SampleCounts) -> pl.DataFrame:
         return by_group(
             "variable",
             {
-                v.name: woe_against(v.lookup, woe, profile.bins[v.name], review.shows_weights)
+                v.name: woe_against(v.lookup, woe, sample.bins[v.name], review.shows_weights)
                 for v in card.points.variables
                 for woe in [card.woe(v.name) if card.measured else None]
             },
@@ -304,9 +302,8 @@ def sample_woe_table(review: ScoredSamples) -> pl.DataFrame:
 
 def band_labels(review: ScoredSamples) -> tuple[str, ...]:
     """Riskiest first."""
-    return Lookup(cuts=tuple(sorted((review.sign * review.band_cuts).tolist()))).labels[
-        :: review.sign
-    ]
+    cuts = sorted((review.sign * review.band_cuts).tolist())
+    return Lookup(cuts=tuple(cuts)).labels[:: review.sign]
 
 
 def _by_sample(

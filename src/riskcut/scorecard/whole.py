@@ -12,22 +12,14 @@ from riskcut.binning.classes import FineClasses
 from riskcut.binning.record import BinnedVariable
 from riskcut.errors import RiskcutError
 from riskcut.options.scorecard import ModelOptions, ScorecardOptions
+from riskcut.scorecard.calibration import refit_level
 from riskcut.scorecard.curves import Curves, Shape, fit_curves
 from riskcut.scorecard.cutting import Cut, log_odds_of_bins
+from riskcut.scorecard.development import CodedSample, Development
 from riskcut.scorecard.entry import Entry, choose_curves
-from riskcut.scorecard.offer import (
-    CodedSample,
-    Development,
-    Offer,
-    OnWoe,
-    fit_on_woe,
-    limit_of,
-    lookups_of,
-    no_variable,
-)
-from riskcut.scorecard.path import refit_level
 from riskcut.scorecard.regression import Regression
 from riskcut.scorecard.stepwise import Limit, wrong_sign
+from riskcut.scorecard.woe import OnWoe, Pool, fit_on_woe, limit_of, lookups_of, no_variable
 from riskcut.selection.adding import LEAST_CONTRIBUTION, SHORTLIST, Additions, Evidence
 from riskcut.summaries.arrays import TIE, Floats
 from riskcut.summaries.likelihood import Likelihood, log_odds_of
@@ -42,41 +34,41 @@ _LEAST_EVIDENCE = -1.0
 _SPARE, _FEWEST_TO_ENTER = 10, 40
 
 
-class _Candidates(NamedTuple):
+class _Classed(NamedTuple):
     """Some variables' classes, the shapes of their curves, and the rows in those classes."""
 
     classes: Sequence[FineClasses]
     shapes: Sequence[Shape]
     coded: CodedSample
 
-    def only(self, chosen: Sequence[int]) -> "_Candidates":
+    def only(self, chosen: Sequence[int]) -> "_Classed":
         classes = [self.classes[index] for index in chosen]
         as_they_are = [np.arange(own.lookup.n_bins + 1) for own in classes]
         coded = self.coded.regrouped(_lookups(classes), as_they_are)
-        return _Candidates(classes, [self.shapes[index] for index in chosen], coded)
+        return _Classed(classes, [self.shapes[index] for index in chosen], coded)
 
 
 def fit_as_a_whole(
-    offer: Offer, rows: Development, options: ScorecardOptions
+    pool: Pool, rows: Development, options: ScorecardOptions
 ) -> tuple[OnWoe, float, list[Floats]]:
     """Choose the variables, fit their curves, and cut those into bins.
 
     The regression on the bins' WOE then judges each variable. Whenever any leave, the rest are
     fitted afresh, so a card depends on its own variables alone.
     """
-    classes, dropped = _fine_classes(offer, rows, options)
-    offer = replace(offer, variables=[own.variable for own in classes])
-    candidates = _Candidates(classes, list(map(Shape.of, classes)), rows.coded(_lookups(classes)))
-    limit, flat = limit_of(offer, rows, options), log_odds_of(rows.event_rate)
-    entry = _entry(offer, candidates, limit, rows, options)
+    classes, dropped = _fine_classes(pool, rows, options)
+    pool = replace(pool, variables=[own.variable for own in classes])
+    candidates = _Classed(classes, list(map(Shape.of, classes)), rows.coded(_lookups(classes)))
+    limit, flat = limit_of(pool, rows, options), log_odds_of(rows.event_rate)
+    entry = _entry(pool, candidates, limit, rows, options)
     ranked, rough = choose_curves(candidates.shapes, candidates.coded.on_cells, flat, entry)
-    names, forced = [variable.name for variable in offer.variables], entry.forced
+    names, forced = [variable.name for variable in pool.variables], entry.forced
     while True:
         if not ranked and options.columns is not None:  # named variables give a card, however weak
-            ranked = forced = [first_highest(np.array([own.iv for own in offer.variables]))]
+            ranked = forced = [first_highest(np.array([own.iv for own in pool.variables]))]
         if not ranked:
             dropped = _why_no_curve(classes, rough, (), entry) | dropped
-            raise no_variable(dropped | (offer.screened.reasons if offer.screened else {}))
+            raise no_variable(dropped | (pool.screened.reasons if pool.screened else {}))
         chosen = sorted(ranked[: max(limit.most, len(forced))])
         own, shapes, coded = candidates.only(chosen)
         curves = fit_curves(shapes, coded.on_cells, flat)
@@ -85,7 +77,7 @@ def fit_as_a_whole(
         if not leaving:
             variables = [cut.variable for cut in cuts]
             coded = coded.regrouped(lookups_of(variables), [cut.bin_of for cut in cuts])
-            fit = fit_on_woe(variables, coded, offer, rows, options)
+            fit = fit_on_woe(variables, coded, pool, rows, options)
             dropped |= fit.dropped
             if not (leaving := set(map(names.index, fit.dropped))):
                 break
@@ -113,15 +105,15 @@ def _calibrated(
 
 
 def _fine_classes(
-    offer: Offer, rows: Development, options: ScorecardOptions
+    pool: Pool, rows: Development, options: ScorecardOptions
 ) -> tuple[list[FineClasses], dict[str, str]]:
-    """Take the best candidates that there is room for, and say why not the others."""
-    by_name = {variable.name: variable for variable in offer.variables}
+    """The classes of the best candidates that there is room for, and the reason for each other."""
+    by_name = {variable.name: variable for variable in pool.variables}
     most, room = max(SHORTLIST, 2 * (options.max_variables or 0)), MAX_CLASSES
-    if offer.screened and offer.screened.shortlist:
-        best: Sequence[str] = offer.screened.shortlist.names
+    if pool.screened and pool.screened.shortlist:
+        best: Sequence[str] = pool.screened.shortlist.names
     else:
-        best = _best_first(offer.variables, rows) if len(by_name) > most else ()
+        best = _best_first(pool.variables, rows) if len(by_name) > most else ()
     found: dict[str, FineClasses] = {}
     for name in filter(by_name.__contains__, dict.fromkeys([*options.keep, *best, *by_name])):
         own = FineClasses.of(by_name[name], options.for_column(name) if options.refine else None)
@@ -148,11 +140,11 @@ def _best_first(variables: Sequence[BinnedVariable], rows: Development) -> list[
     regression = Regression([variable.name for variable in varying], measure, 0)
     corr, evidence = regression.correlations(np.arange(len(varying) + 1) > 0), Evidence.of(varying)
     search, everyone = Additions(evidence, corr, corr, evidence.n_noise, 1), range(len(varying))
-    search.take_from(everyone)
+    search.add_from(everyone)
     return [varying[index].name for index in search.shortlist(everyone)]
 
 
-def _repeats(candidates: _Candidates, rows: Development) -> list[int]:
+def _repeats(candidates: _Classed, rows: Development) -> list[int]:
     """The candidates whose WOE follows from earlier ones. Shrunk curves would share one effect."""
     classes, _, coded = candidates
     measure = partial(coded.on_values, np.concatenate([own.woe for own in classes]))
@@ -162,15 +154,15 @@ def _repeats(candidates: _Candidates, rows: Development) -> list[int]:
 
 
 def _entry(
-    offer: Offer,
-    candidates: _Candidates,
+    pool: Pool,
+    candidates: _Classed,
     limit: Limit,
     rows: Development,
     options: ScorecardOptions,
 ) -> Entry:
-    """The bar rises with the odds that a candidate is noise, judged from all that were screened."""
-    names, screened = [variable.name for variable in offer.variables], offer.screened
-    tried = list(screened.binned.variables.values()) if screened else offer.variables
+    """What a candidate needs to enter: more evidence, the more of those screened are noise."""
+    names, screened = [variable.name for variable in pool.variables], pool.screened
+    tried = list(screened.binned.variables.values()) if screened else pool.variables
     odds = Evidence.of(tried).n_noise / max(len(screened.selected if screened else names), 1)
     clashes = np.zeros((len(names), len(names)), bool)
     if screened and screened.shortlist and set(names) <= set(screened.shortlist.names):

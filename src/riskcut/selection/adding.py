@@ -15,8 +15,9 @@ import numpy as np
 
 from riskcut.binning.record import BinnedVariable
 from riskcut.summaries.arrays import TIE, Flags, Floats
+from riskcut.summaries.correlations import NO_NEW_VARIANCE
 from riskcut.summaries.counts import EVENT
-from riskcut.summaries.measures import first_highest, highest_first, line_shares, shares
+from riskcut.summaries.measures import first_highest, highest_first, shares
 
 # However many rows prove it, less IV than this moves a Gini by under 0.002.
 LEAST_CONTRIBUTION = 0.002
@@ -30,20 +31,20 @@ _SURE_Z = 2.5
 _REVERSED_P_VALUE = 0.001
 # A card may choose among this many variables: the picks, and the best of the others.
 SHORTLIST = 64
-_NO_NEW_VARIANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """How far each variable alone parts the bads from the goods, and how freely it was binned."""
+    """How well each variable alone separates bads from goods, and what chance could do."""
 
     gaps: Floats
     """The gap between the classes' mean WOE, in standard deviations."""
     freedom: Floats
+    """The degrees of freedom with which each variable's binning could fit noise."""
     balance: float
     """The variance of goods and bads with the target's mean."""
     dispersion: float
-    """The share of that which the target has. Every IV is smaller in proportion."""
+    """The target's variance, as a share of that. Every IV is smaller in proportion."""
     iv_by_chance: float
     """The IV that noise gains with each degree of freedom."""
 
@@ -52,7 +53,7 @@ class Evidence:
         table = variables[0].count_table
         rate = float(shares(table.class_weights)[EVENT])
         return cls(
-            np.array([_gap(variable) for variable in variables]),
+            np.array([variable.woe_gap for variable in variables]),
             np.maximum([variable.freedom for variable in variables], 1),
             rate * (1 - rate),
             table.dispersion,
@@ -81,12 +82,6 @@ class Evidence:
         return min(2 * int(np.count_nonzero(self.z_alone < 0)), len(self.gaps))
 
 
-def _gap(variable: BinnedVariable) -> float:
-    sizes = line_shares(variable.counts)
-    variance = float(sizes @ (variable.woe - sizes @ variable.woe) ** 2)
-    return variable.iv / variance**0.5 if variance > TIE**2 else 0.0
-
-
 class Lines(Protocol):
     """A correlation matrix, of which only some lines are ever read."""
 
@@ -96,12 +91,12 @@ class Lines(Protocol):
 
 
 class Additions:
-    """A search for picks to which no other variable adds, and each of which adds to the rest."""
+    """Stepwise selection: each pick adds to the other picks, and no variable left out would."""
 
     def __init__(
         self, evidence: Evidence, corr: Lines, closeness: Lines, n_noise: int, limit: float
     ) -> None:
-        """`corr` is that of the WOE. No two picks' `closeness`, a correlation, passes the limit."""
+        """`corr` correlates the WOE. `closeness` has the correlations to which `limit` applies."""
         self._evidence, self._corr, self._closeness = evidence, corr, closeness
         self._n_noise, self._limit = max(n_noise, 1), limit + TIE
         self.picks: list[int] = []
@@ -117,7 +112,7 @@ class Additions:
         size = len(self.picks)
         weights = self._inverse @ self._lines[:size, index]
         own = self._corr[index] - weights @ self._lines[:size]
-        variance, border = max(own[index], _NO_NEW_VARIANCE), np.append(weights, -1)
+        variance, border = max(own[index], NO_NEW_VARIANCE), np.append(weights, -1)
         self._inverse = np.pad(self._inverse, (0, 1)) + np.outer(border, border / variance)
         self._gaps -= own * (self._gaps[index] / variance)
         self._variances -= own**2 / variance
@@ -133,9 +128,8 @@ class Additions:
         own = weights @ self._lines[:size]
         self._gaps += own * (weights @ self._evidence.gaps[self.picks] / weights[at])
         self._variances += own**2 / weights[at]
-        self._inverse = (self._inverse - np.outer(weights, weights / weights[at]))[others][
-            :, others
-        ]
+        inverse = self._inverse - np.outer(weights, weights / weights[at])
+        self._inverse = inverse[np.ix_(others, others)]
         self._lines[at : size - 1] = self._lines[at + 1 : size]
         self.picks = [pick for pick in self.picks if pick != index]
         self._n_clashes -= np.abs(self._closeness[index]) > self._limit
@@ -149,7 +143,7 @@ class Additions:
         together = float(slopes @ self._evidence.gaps[picks])
         spread = self._evidence.dispersion
         unexplained = max(1 - self._evidence.balance * together / spread, TIE)
-        is_new = variances > 2 * _NO_NEW_VARIANCE
+        is_new = variances > 2 * NO_NEW_VARIANCE
         self.contributions: Floats = is_new * gaps**2 / np.maximum(variances, TIE) / unexplained
         self._reversed = gaps < 0
         self._least = max(self._evidence.least, _LEAST_SHARE * together / unexplained)
@@ -157,11 +151,11 @@ class Additions:
     def _adds(self, either_sign: bool) -> Flags:
         evidence, z = self._evidence, self._evidence.z(self.contributions)
         strict = -NormalDist().inv_cdf(_REVERSED_P_VALUE / len(evidence.gaps))
-        adds = (z > self._bar) & (~self._reversed | (either_sign & (z > strict)))
+        adds = (z > self._least_z) & (~self._reversed | (either_sign & (z > strict)))
         return adds & (self.contributions > self._least)
 
     @property
-    def _bar(self) -> float:
+    def _least_z(self) -> float:
         """The z that a pick needs.
 
         It rises with the odds that a candidate is noise. It also rises with the rows, since the
@@ -176,8 +170,8 @@ class Additions:
         """The contributions, less what chance would give a variable binned as freely."""
         return self.contributions - self._evidence.freedom * self._evidence.iv_by_chance
 
-    def take_from(self, pool: Iterable[int], either_sign: bool = False) -> None:
-        """Take in the variable that adds most and let go of any that adds nothing, in turn."""
+    def add_from(self, pool: Iterable[int], either_sign: bool = False) -> None:
+        """Add the variable that adds most, then remove any that no longer adds, and repeat."""
         allowed = np.isin(np.arange(len(self._evidence.gaps)), list(pool))
         tried: set[frozenset[int]] = set()
         while (picks := frozenset(self.picks)) not in tried:
@@ -186,9 +180,9 @@ class Additions:
             entrants[self.picks] = False
             if entrants.any():
                 self._add(first_highest(np.where(entrants, self._net, -np.inf)))
-                self._let_go(either_sign)
+                self._remove_idle(either_sign)
 
-    def _let_go(self, either_sign: bool) -> None:
+    def _remove_idle(self, either_sign: bool) -> None:
         while True:
             adds = self._adds(either_sign)[self.picks].tolist()
             idle = [
@@ -209,13 +203,13 @@ class Additions:
                 self._remove(index)
             for index in new:
                 self._add(index)
-            self._let_go(either_sign=True)
+            self._remove_idle(either_sign=True)
         return [i for i in before if i not in self.picks]
 
     def why_not(
         self, others: Iterable[int], beside: list[int], names: Sequence[str]
     ) -> dict[str, str]:
-        """Say of each of the others which variable, of those `beside`, stands in for it."""
+        """Say why each of the others is not picked, naming its closest among those `beside`."""
         adds, closeness = (
             self._adds(either_sign=False),
             np.abs([self._closeness[i] for i in beside]),
@@ -237,7 +231,7 @@ class Additions:
         return {names[index]: reason(index) for index in others}
 
     def shortlist(self, pool: Collection[int]) -> list[int]:
-        """The picks as they came, then by turns one that adds most and one strong alone."""
+        """The picks in order, then alternately the next by contribution and by strength alone."""
         by_turns = np.column_stack(
             (highest_first(self._net), highest_first(self._evidence.z_alone))
         )

@@ -1,4 +1,4 @@
-"""The correlations of all that may be picked, with no second copy of the clustered variables'."""
+"""The correlations of the variables that may be picked, held without copying a large matrix."""
 
 from collections.abc import Collection, Sequence
 
@@ -17,7 +17,7 @@ class Candidates:
     def __init__(
         self, whole: Correlations, strong: Collection[str], reserves: Collection[str]
     ) -> None:
-        """The matrix of `whole` is used up."""
+        """The matrix of `whole` is overwritten, to save memory."""
         self.names = [name for name in whole.names if name in strong or name in reserves]
         weak = [name for name in self.names if name in reserves]
         order = [*(name for name in self.names if name in strong), *weak]

@@ -30,9 +30,10 @@ def screen_variables(
 ) -> Screened:
     if options.max_psi is not None and not options.has_groups:
         raise RiskcutError("max_psi needs samples or periods to compare. Give holdout or period.")
-    reasons = {**binned.set_aside, **_filtered(binned, options)}
+    filtered, weak = _filtered(binned, options)
+    reasons = binned.set_aside | filtered
     evidence = Evidence.of(list(binned.variables.values()))
-    reserves = _reserves(binned, evidence, reasons, options)
+    reserves = _reserves(binned, evidence, weak, options)
     names = [name for name in binned.variables if name not in reasons or name in reserves]
     candidates, unfit = _candidates(correlate(names, options.cluster_on), reserves, options)
     strong = replace(candidates.strong, set_aside=unfit)
@@ -57,40 +58,43 @@ def screen_variables(
 def _candidates(
     correlations: Correlations, reserves: set[str], options: ScreeningOptions
 ) -> tuple[Candidates, dict[str, str]]:
-    """The candidates, and why any other but a reserve is none: it is constant, or a duplicate."""
+    """The variables that may be picked, and the reason for each that is constant or a duplicate."""
     varying = set(correlations.names) - reserves
     unfit = {name: why for name, why in correlations.set_aside.items() if name not in reserves}
     unfit |= duplicates(correlations, varying, options)
     return Candidates(correlations, varying - unfit.keys(), reserves), unfit
 
 
-def _filtered(binned: BinnedTable, options: ScreeningOptions) -> Mapping[str, str]:
-    def unwanted(name: str) -> str | None:
-        return why_weak(binned.variables[name], options) or why_unsafe(binned, name, options)
-
-    reasons = {
-        name: why_unclusterable(variable, options)
-        or (None if name in options.keep else unwanted(name))
-        for name, variable in binned.variables.items()
-    }
-    return {name: reason for name, reason in reasons.items() if reason}
+def _filtered(binned: BinnedTable, options: ScreeningOptions) -> tuple[dict[str, str], set[str]]:
+    """The reason for each variable that is not to be clustered, and those that are too weak."""
+    reasons, weak = {}, set()
+    for name, variable in binned.variables.items():
+        why = why_unclusterable(variable, options)
+        if not why and name not in options.keep:
+            if why := why_weak(variable, options):
+                weak.add(name)
+            else:
+                why = why_unsafe(binned, name, options)
+        if why:
+            reasons[name] = why
+    return reasons, weak
 
 
 def _reserves(
-    binned: BinnedTable, evidence: Evidence, reasons: Mapping[str, str], options: ScreeningOptions
+    binned: BinnedTable, evidence: Evidence, weak: Collection[str], options: ScreeningOptions
 ) -> set[str]:
-    """The strongest of the variables whose only fault is that they are weak alone."""
+    """The reserves: variables that are too weak to cluster, but may add to the picks."""
     if options.pick != "adds" or options.cluster_on == "raw":
         return set()
     variables = list(binned.variables.values())
-    weak = (
+    strongest = (
         variable.name
         for variable in map(variables.__getitem__, highest_first(evidence.z_alone))
-        if variable.name in reasons
+        if variable.name in weak
         and variable.iv > max((options.min_iv or 0) - TIE, TIE)
         and not why_unsafe(binned, variable.name, options)
     )
-    return set(islice(weak, _RESERVES))
+    return set(islice(strongest, _RESERVES))
 
 
 def _by_what_they_add(
@@ -114,9 +118,9 @@ def _by_what_they_add(
     )
     pool = [index for index, name in enumerate(names) if name not in options.drop]
     bests = _best_of_clusters(screened, options.drop)
-    search.take_from(index for index in pool if names[index] in bests)
-    search.take_from(pool)
-    search.take_from(pool, either_sign=True)
+    search.add_from(index for index in pool if names[index] in bests)
+    search.add_from(pool)
+    search.add_from(pool, either_sign=True)
     kept = [index for index in pool if names[index] in options.keep]
     evicted = search.keep(kept)
     picks = {names[index] for index in search.picks}

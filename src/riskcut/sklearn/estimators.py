@@ -41,8 +41,8 @@ from riskcut.options.reading import ReadingOptions
 from riskcut.options.scorecard import RejectOptions, ScorecardOptions
 from riskcut.options.screening import ScreeningOptions
 from riskcut.runtime import in_threads
-from riskcut.scorecard.offer import NoVariableError
-from riskcut.selection.filters import LEAK
+from riskcut.scorecard.woe import NoVariableError
+from riskcut.selection.leaks import LEAK
 from riskcut.summaries.arrays import Flags, Floats
 from riskcut.summaries.counts import EVENT
 

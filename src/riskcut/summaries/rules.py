@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from riskcut.summaries.counts import Counts
+from riskcut.summaries.counts import EVENT, Counts
 from riskcut.summaries.lookup import Lookup
 from riskcut.summaries.points import Points
 
@@ -59,6 +59,12 @@ class RuleCounts:
     """A line for each rule."""
     first: Counts
     """A line for the rows that no rule hits, and then for those that each is the first to hit."""
+
+    @property
+    def event_rate(self) -> float:
+        """Of all the rows, hit or not."""
+        weights = self.first.weights.sum(axis=0)
+        return float(weights[EVENT] / weights.sum())
 
     def merge(self, other: Self) -> Self:
         return type(self)(self.alone.merge(other.alone), self.first.merge(other.first))

@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from riskcut.summaries.arrays import Flags, Floats, Ints
+from riskcut.summaries.arrays import TIE, Flags, Floats, Ints
 from riskcut.summaries.counts import Counts, effective_rows
+from riskcut.summaries.measures import shares
 
 # Only this many unseen levels are kept: the first in sorted order, whatever the batches were.
 _MAX_UNSEEN_LEVELS = 1000
@@ -15,11 +16,11 @@ _MAX_UNSEEN_LEVELS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """What counts of events do not tell of a target of fractions: how it varies at each score.
+    """How a target of fractions varies at each score, which Somers' D and R² need.
 
     It has a line for each score and outcome that occur together, sorted by both. With w for a
     row's weight and y for its outcome, the mixed sums are of w y (1 - y) and of w² y (1 - y).
-    Those are just what y events and 1 - y non-events add to a squared error, beyond the row's own.
+    Counting a row as y events and 1 - y non-events overstates its squared error by just those.
     """
 
     scores: Floats
@@ -70,9 +71,8 @@ class ScoreCounts:
         )
 
     def negated(self) -> Self:
-        return replace(self, scores=-self.scores, spread=self.spread and self.spread.negated())[
-            ::-1
-        ]
+        spread = self.spread and self.spread.negated()
+        return replace(self, scores=-self.scores, spread=spread)[::-1]
 
     def merge(self, other: Self) -> Self:
         scores, lines = np.unique(np.append(self.scores, other.scores), return_inverse=True)
@@ -144,6 +144,13 @@ class SampleCounts:
         old = self.scores
         scores = ScoreCounts(old.scores, scaled(old.counts), old.squared_weights * factors**2)
         return replace(self, scores=scores, bins={n: scaled(c) for n, c in self.bins.items()})
+
+
+def band_changes(weights: Floats, n_bands: int) -> Flags:
+    """For each score but the lowest, whether it starts a new band of about equal weight."""
+    share = shares(weights)
+    bands = np.floor((np.cumsum(share) - share / 2) * n_bands + TIE).clip(max=n_bands - 1)
+    return np.diff(bands) > 0
 
 
 def first_levels(rows: dict[str, int]) -> dict[str, int]:

@@ -10,8 +10,9 @@ import polars as pl
 
 from riskcut.report.content import Section, Table, short_labels, shown
 from riskcut.report.findings import findings_table
+from riskcut.scorecard.any_record import screening_options
 from riskcut.scorecard.discrimination import discrimination
-from riskcut.scorecard.record import Card, screening_options
+from riskcut.scorecard.record import Card
 from riskcut.scorecard.validation import validation_of
 from riskcut.selection.filters import why_unsafe
 from riskcut.summaries.lookup import UNSEEN_LABEL

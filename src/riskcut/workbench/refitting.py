@@ -22,8 +22,9 @@ from riskcut.engine.products import products_between
 from riskcut.options.binning import BinsOptions
 from riskcut.options.reading import ReadingOptions
 from riskcut.options.scorecard import ScorecardOptions
+from riskcut.scorecard.development import Development
 from riskcut.scorecard.fitting import Fitted
-from riskcut.scorecard.offer import Development, Offer
+from riskcut.scorecard.woe import Pool
 from riskcut.summaries.arrays import Floats
 from riskcut.summaries.correlations import CrossProducts
 from riskcut.summaries.counts import Counts
@@ -178,10 +179,10 @@ class _Remembered(Stages):
             products, products=products.products.copy()
         )  # which becomes the correlations
 
-    def fit_points(self, offer: Offer, rows: Development, options: ScorecardOptions) -> Fitted:
+    def fit_points(self, pool: Pool, rows: Development, options: ScorecardOptions) -> Fitted:
         """So an undo, or a new reason, fits nothing."""
         if (key := without_reasons(options)) not in self._fits:
-            self._fits[key] = super().fit_points(offer, rows, options)
+            self._fits[key] = super().fit_points(pool, rows, options)
         return self._fits[key]
 
 
