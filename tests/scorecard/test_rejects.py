@@ -219,6 +219,7 @@ def test_car_loans(shared):
         ({"rejects": REJECTS.clear()}, "In rejects: There are no rows"),
         ({"rejects": REJECTS["w", "month"]}, "In rejects: There is no column 'ltv'"),
         ({"rejects": REJECTS.rename({"ltv": "LTV"})}, "Did you mean 'LTV'"),
+        ({"rejects": REJECTS.rename({"ltv": "l.t.v."})}, "no column 'ltv' .as the accepts spell"),
         ({"rejects": "nowhere.csv"}, "In rejects: .*nowhere.csv"),
         ({"reject_share": 30}, "reject_share cannot be 30"),
         ({"accepts": ACCEPTS.with_columns(bad=pl.col("bad") / 2)}, "needs goods and bads"),

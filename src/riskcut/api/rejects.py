@@ -144,8 +144,8 @@ def find_rejects(
         dataset = options.rejects
         dataset = for_refitting(dataset, binned, options) if binned.derived else dataset
         dataset.require(options.keep, "named in keep")
-        spelt = {name.strip().casefold() for name in dataset.names}
-        alike = [v.name for v in variables if v.name.strip().casefold() in spelt]
+        spelt = {_letters(name) for name in dataset.names if name not in accepts.candidates}
+        alike = [v.name for v in variables if _letters(v.name) in spelt]
         dataset.require(alike, "as the accepts spell it")
         held = [variable for variable in variables if variable.name in dataset.names]
         if not held:
@@ -167,6 +167,11 @@ def find_rejects(
         *_risk_notes(options),
     )
     return Rejects(accepts, options, engine, sample, int(totals.rows.sum()), share, lacking, notes)
+
+
+def _letters(name: str) -> str:
+    """What Bureau Score and bureau_score have in common."""
+    return "".join(filter(str.isalnum, name)).casefold()
 
 
 def _open(
