@@ -57,7 +57,7 @@ def test_noise_gives_no_rule(case):
         assert not rc.find_rules(data, "bad", weight="w" if case in weights else None, min_lift=1.1)
 
 
-def test_no_rule_is_said_and_nothing_can_be_applied(tmp_path):
+def test_no_rule_is_said_and_saved(tmp_path):
     data = planted(noise(500), pl.lit(False), usual=0.6)
     with pytest.warns(rc.RiskcutWarning, match="no lift reaches 2. Lower min_lift"):
         found = rc.find_rules(data, "bad", holdout=0.3)
@@ -66,8 +66,7 @@ def test_no_rule_is_said_and_nothing_can_be_applied(tmp_path):
     loaded.report(tmp_path / "none.html")
     assert (loaded.table.height, loaded.summary["declined"].to_list()) == (0, [0, 0])
     assert repr(loaded).startswith("0 rules")
-    with pytest.raises(rc.RiskcutError, match="no rule to apply"):
-        loaded.apply(data)
+    assert loaded.apply(data)["declined"].to_list() == [0] * data.height
 
 
 def test_the_limits_hold_and_no_rule_makes_an_earlier_one_idle():
