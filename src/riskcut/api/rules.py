@@ -24,9 +24,12 @@ from riskcut.api.results import (
 from riskcut.api.rows import AddedColumns, refuse_file_options
 from riskcut.api.rule_finding import find_rule_set, measure_rule_set
 from riskcut.api.scorecard import Scorecard
-from riskcut.data.datasets import Dataset, Origin, Unseen, open_dataset, origin_of, warn_of_unseen
+from riskcut.data.datasets import Dataset, origin_of
+from riskcut.data.files.outputs import Outputs
 from riskcut.data.files.table import PathLike
-from riskcut.data.files.writing import Outputs
+from riskcut.data.frames import open_dataset
+from riskcut.data.origin import Origin
+from riskcut.data.recoding import Unseen, warn_of_unseen
 from riskcut.data.target import Outcome
 from riskcut.engine.rules import ApplicantRules, RuleRecoder, expected_by
 from riskcut.errors import RiskcutError, announce, counted

@@ -90,9 +90,23 @@ class _Field:
     def declaration(self) -> Element:
         optype = "continuous" if self._type == "double" else "categorical"
         field = _node("DataField", name=self.name, optype=optype, dataType=self._type)
+        field.extend(self._valid_ranges())
         if (self._type == "double" or self._derived) and "NaN" not in self.conditions.words:
             field.append(_node("Value", value="NaN", property="missing"))
         return field
+
+    def _valid_ranges(self) -> Iterator[Element]:
+        """Make 83.7 invalid where 83.7% was fitted. PMML's default is then to give no result."""
+        if self._type == "double" and (too_large := self.conditions.too_large) is not None:
+            yield _node("Interval", closure="openOpen", rightMargin=_number(too_large))
+            for code in map(_number, self.conditions.large_codes):
+                yield _node("Interval", closure="closedClosed", leftMargin=code, rightMargin=code)
+
+    def _in_scale(self) -> _Test | None:
+        """A field of text has no valid ranges, so there the last bin ends, and 83.7 finds none."""
+        if self._derived and (too_large := self.conditions.too_large) is not None:
+            return _Test(self._number, "lessThan", [_number(too_large)], "double")
+        return None
 
     def derivations(self) -> Iterator[Element]:
         if self._spellings:
@@ -125,7 +139,8 @@ class _Field:
     def characteristic(self, codes: Sequence[str] = (), **attributes: object) -> Element:
         points, conditions = self.variable.points, self.conditions
         tests = [(test.predicate(), index) for test, index in self._tests(conditions)]
-        tests.append((_node("True"), conditions.otherwise))
+        last = self._in_scale()
+        tests.append((last.predicate() if last else _node("True"), conditions.otherwise))
         bins = [_node("Attribute", test, partialScore=spell(points[i])) for test, i in tests]
         for node, (_, index) in zip(bins, tests if codes else (), strict=False):
             node.set("reasonCode", codes[index])
@@ -135,6 +150,8 @@ class _Field:
         """An expression for the value of the bin."""
         conditions = Conditions.of(lookup)
         result = _constant(values[conditions.otherwise])
+        if last := self._in_scale():
+            result = _apply("if", last.expression(), result)
         for test, index in reversed(list(self._tests(conditions))):
             result = _apply("if", test.expression(), _constant(values[index]), result)
         return result
@@ -148,8 +165,9 @@ class _Field:
                 yield _Test(self._text, "equal", [str(boolean).lower()], self._type), index
             for index, numbers in by_bin(conditions.numbers).items():
                 yield from ((test, index) for test in self._equals(numbers))
+        end = math.inf if conditions.too_large is None else conditions.too_large
         for index, cut in enumerate(conditions.cuts or ()):
-            yield from ((test, index) for test in self._below(cut))
+            yield from ((test, index) for test in self._below(min(cut, end)))
 
     def _words(self, conditions: Conditions) -> Iterator[tuple[_Test, int]]:
         for index, words in by_bin(conditions.words).items():
@@ -238,19 +256,17 @@ def _cited(card: Points, citation: Citation, names: Mapping[str, str]) -> Elemen
 def _coded(card: Points, codes: ReasonCodes, fields: Sequence[_Field]) -> list[Element]:
     """Characteristics whose bins have codes, by which an evaluator adds up the shortfalls.
 
-    One more for each code scores nothing. It settles ties as `_baseline` does, or keeps the code of
-    what is never cited from falling short.
+    Each code also gets a characteristic of 0 points, whose baseline lowers the code's shortfall:
+    slightly, to settle ties as `_baseline` does, or far, for the bins that are never cited.
     """
     cited = [reason.code for reason in card.reasons]
     (never,) = free_names(["never cited"], cited)
     low, high = card.score_range
-    handicaps = {
+    offsets = {
         code: n / (10 * card.reason_base * card.per_point) for n, code in enumerate(cited, 1)
     }
-    handicaps[never] = high - low + 1
-    names = free_names(
-        (f"order of {code}" for code in handicaps), (f.variable.name for f in fields)
-    )
+    offsets[never] = high - low + 1
+    names = free_names((f"order of {code}" for code in offsets), (f.variable.name for f in fields))
     return [
         *(
             field.characteristic(
@@ -259,13 +275,14 @@ def _coded(card: Points, codes: ReasonCodes, fields: Sequence[_Field]) -> list[E
             for field, own, units in zip(fields, codes.by_bin, card.baselines, strict=True)
         ),
         *(
-            _nothing(name=name, reasonCode=code, baselineScore=spell(-handicap))
-            for name, (code, handicap) in zip(names, handicaps.items(), strict=True)
+            _no_points(name=name, reasonCode=code, baselineScore=spell(-offset))
+            for name, (code, offset) in zip(names, offsets.items(), strict=True)
         ),
     ]
 
 
-def _nothing(**attributes: object) -> Element:
+def _no_points(**attributes: object) -> Element:
+    """A characteristic that gives every row 0 points."""
     return _node("Characteristic", _node("Attribute", _node("True"), partialScore=0), **attributes)
 
 
@@ -284,7 +301,7 @@ def _woe(fields: Sequence[_Field], results: Sequence[str]) -> Element:
         _output(name, f.look_up(f.variable.lookup, f.variable.points), feature="transformedValue")
         for f, name in zip(fields, results, strict=True)
     ]
-    return _scorecard(fields, outputs, [_nothing()], useReasonCodes="false")
+    return _scorecard(fields, outputs, [_no_points()], useReasonCodes="false")
 
 
 def _scorecard(

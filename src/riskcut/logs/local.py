@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 from riskcut.data.columns import is_text
-from riskcut.data.datasets import Dataset, LazyDataset, SparkDataset, Stream
+from riskcut.data.datasets import Dataset, Stream
+from riskcut.data.frames import LazyDataset
+from riskcut.data.on_spark import SparkDataset
 from riskcut.errors import RiskcutError
 from riskcut.logs.applications import Applications
 from riskcut.logs.dataset import CollectedDataset, DerivedDataset
@@ -20,7 +22,7 @@ from riskcut.runtime import BATCH_ROWS, table_bytes
 from riskcut.summaries.definitions import Definitions, Derived, Log
 
 # The logs may take this share of the memory budget, and their variables as much again.
-_ROOM = 0.4
+_MEMORY_SHARE = 0.4
 
 
 class LocalJoin:
@@ -88,7 +90,7 @@ class LocalDeriver:
     """Joins logs to applications that are on this machine."""
 
     def __init__(self, own: Dataset, n_logs: int) -> None:
-        self._room = _ROOM / n_logs
+        self._room = _MEMORY_SHARE / n_logs
         self._own = CollectedDataset(own) if isinstance(own, LazyDataset) else own
         self._joins: dict[str, LocalJoin] = {}
 
