@@ -24,6 +24,9 @@ Statuses = Level | tuple[Level, ...]
 
 MAX_CLASSES = 1000
 _FEW_STATUSES = 10
+# So far beyond 0 or 1 is only the rounding of a ratio.
+_ROUNDING = 1e-6
+_FIRST_ROWS = 100
 TO_FRACTIONS = "Divide percentages by 100, or an amount by its exposure."
 
 # (non-event, event). With 1 and 2 the event could be either, so that pair is not here.
@@ -44,7 +47,7 @@ class Target:
     """The outcome of each row of a batch, and how much the row counts."""
 
     classes: Codes
-    """Each row's class. Rows that are partly an event are told apart by being above the mean."""
+    """Each row's class. For fractions, it is 1 above their mean and 0 below."""
     n_classes: int
     weights: Floats | None = None
     """None if all rows count alike."""
@@ -72,6 +75,13 @@ class Target:
         low, high = self.span if self.span[0] < self.span[1] else (0, 1)
         places: Floats = ((self.event_shares - low) / (high - low)).clip(0, 1)
         return (100 * places).round()
+
+    @property
+    def at_ends(self) -> Floats:
+        """The weight of the rows at the lowest fraction, and of those at the highest."""
+        is_at = (np.abs(self.event_shares - end) <= 2 * _ROUNDING for end in self.span)
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        return np.array([weights[own].sum() for own in is_at])
 
     @cached_property
     def parts(self) -> tuple[Floats, Floats]:
@@ -155,21 +165,16 @@ class Outcome:
         return ", ".join(parts)
 
 
-# So far beyond 0 or 1 is only the rounding of a ratio.
-_ROUNDING = 1e-6
-_FIRST_ROWS = 100
-
-
 @dataclass(frozen=True)
 class Extent:
-    """What a target's numbers come to."""
+    """The count, sum and range of a target's numbers, which show whether they are fractions."""
 
     rows: int = 0
     known: int = 0
     total: float = 0.0
-    broken: int = 0
-    """The rows whose number is not whole."""
+    not_whole: int = 0
     outside: int = 0
+    """The rows whose number is not from 0 to 1."""
     low: float = np.inf
     high: float = -np.inf
     has_words: bool = False
@@ -197,7 +202,7 @@ class Extent:
             self.rows + other.rows,
             self.known + other.known,
             self.total + other.total,
-            self.broken + other.broken,
+            self.not_whole + other.not_whole,
             self.outside + other.outside,
             min(self.low, other.low),
             max(self.high, other.high),
@@ -206,7 +211,7 @@ class Extent:
 
     @property
     def middle(self) -> float:
-        """The mean, rounded and off any round value, so that the order of adding moves no row."""
+        """The mean, nudged off any round value so that no row's side depends on rounding error."""
         return round(self.total / max(self.known, 1), 9) + 3e-10
 
     def require_fractions(self, target: str) -> None:

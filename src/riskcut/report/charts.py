@@ -11,12 +11,12 @@ from riskcut.data.samples import DEVELOPMENT
 from riskcut.report.columns import sample_column
 from riskcut.report.content import Chart, Mark, Series, Table, short_labels
 from riskcut.report.wording import reworded_table
+from riskcut.scorecard.monitoring import period_summary_table
 from riskcut.scorecard.validation import (
     ScoredSamples,
     calibration_table,
     cutoffs_table,
     distribution_table,
-    period_summary_table,
     samples_table,
 )
 from riskcut.summaries.lookup import UNSEEN_LABEL

@@ -25,14 +25,9 @@ from riskcut.scorecard.comparison import (
     policies_table,
     swaps_table,
 )
+from riskcut.scorecard.monitoring import band_shares_table, bin_shares_table, variable_shifts_table
 from riskcut.scorecard.record import Card
-from riskcut.scorecard.validation import (
-    ScoredSamples,
-    band_shares_table,
-    bin_shares_table,
-    sample_woe_table,
-    variable_shifts_table,
-)
+from riskcut.scorecard.validation import ScoredSamples, sample_woe_table
 from riskcut.summaries.counts import EVENT, Counts
 from riskcut.summaries.measures import line_shares, shares
 from riskcut.summaries.scores import SampleCounts, ScoreCounts
@@ -67,7 +62,8 @@ def _outcome_headlines(review: ScoredSamples) -> list[Headline]:
 
 
 def _psi_headline(review: ScoredSamples) -> Headline:
-    return Headline("Score PSI", review.score_psi(review.overall), "four", "against development")
+    against = "against development" + ", with its rejects" * review.of_applicants
+    return Headline("Score PSI", review.score_psi(review.overall), "four", against)
 
 
 def validation_summary(review: ScoredSamples, file: str | None) -> Summary:
@@ -124,7 +120,7 @@ def grade_shares_table(review: ScoredSamples) -> pl.DataFrame:
                 "grade": names,
                 "rows": counts.rows.sum(axis=1),
                 "share": line_shares(counts),
-                "development_share": line_shares(by_grade(review.development)),
+                "development_share": line_shares(by_grade(review.population)),
             }
         )
         for period, own in review.groups.items()

@@ -1,7 +1,7 @@
-"""Scored samples set against development: discrimination, calibration and stability."""
+"""Scored samples set against development, and their tables of discrimination and calibration."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import NamedTuple, Self
@@ -14,18 +14,17 @@ from riskcut.data.samples import DEVELOPMENT
 from riskcut.errors import RiskcutError
 from riskcut.options.scorecard import BANDS
 from riskcut.scorecard.discrimination import (
-    KNOWN,
     discrimination,
     r_squared,
     somers_d,
     squared_error,
 )
 from riskcut.scorecard.record import Card
-from riskcut.summaries.arrays import TIE, Floats, Ints
+from riskcut.summaries.arrays import Floats, Ints
 from riskcut.summaries.counts import EVENT, NON_EVENT, Counts
 from riskcut.summaries.lookup import Lookup
-from riskcut.summaries.measures import chance_psi, line_shares, psi, psi_terms, shares
-from riskcut.summaries.scores import SampleCounts, ScoreCounts
+from riskcut.summaries.measures import line_shares, psi, shares
+from riskcut.summaries.scores import SampleCounts, ScoreCounts, band_changes
 from riskcut.summaries.tables import by_group, count_columns
 from riskcut.summaries.wording import Wording
 
@@ -49,16 +48,18 @@ class ScoredSamples:
     bands: int | tuple[float, ...]
     weighted: bool
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """Those of the lights that the user gave."""
+    """The limits that the user gave for the lights."""
     graded: Mapping[str, ScoreCounts] = field(default_factory=dict)
     """All the rows by a column of grades, safest first."""
+    of_applicants: bool = False
+    """Whether the groups hold declined applications too, as a card fitted with rejects expects."""
 
     @classmethod
     def of_own(
         cls, card: Card, groups: dict[str, SampleCounts], bands: int | tuple[float, ...]
     ) -> Self:
         """Wrap groups from the card's own table, which were sampled as development was."""
-        groups = {label: card.as_population(profile) for label, profile in groups.items()}
+        groups = {label: card.as_population(sample) for label, sample in groups.items()}
         return cls(card, groups, bands, weighted=False)
 
     @property
@@ -105,6 +106,12 @@ class ScoredSamples:
     def development(self) -> SampleCounts:
         return self.card.as_population(self.card.developed.development)
 
+    @cached_property
+    def population(self) -> SampleCounts:
+        """The development rows that the groups should resemble: with the rejects, or without."""
+        inferred = self.card.fitted.inferred if self.of_applicants else None
+        return self.development.merge(inferred.rejects) if inferred else self.development
+
     @property
     def with_development(self) -> dict[str, SampleCounts]:
         label = DEVELOPMENT
@@ -127,38 +134,36 @@ class ScoredSamples:
     def band_cuts(self) -> Floats:
         """The scores that part the bands. Tied scores stay in one band.
 
-        Each is the lowest of a band as the user knows the scores, and so the highest if negated.
+        A cut belongs to the band above it on the user's scale, which is below if they are negated.
         """
         if not isinstance(self.bands, int):
             return np.unique(self.sign * np.array(self.bands))
-        scores = (self.development if self.has_development else self.overall).scores
-        share = line_shares(scores.counts)
-        middles = np.cumsum(share) - share / 2
-        bands = np.floor(middles * self.bands + TIE).clip(max=self.bands - 1)
-        return (scores.scores[1:] if self.sign > 0 else scores.scores[:-1])[np.diff(bands) > 0]
+        scores = (self.population if self.has_development else self.overall).scores
+        changes = band_changes(scores.counts.weights.sum(axis=1), self.bands)
+        return (scores.scores[1:] if self.sign > 0 else scores.scores[:-1])[changes]
 
     def band_of(self, scores: ScoreCounts) -> Ints:
         return self.band_cuts.searchsorted(scores.scores, "right" if self.sign > 0 else "left")
 
-    def banded(self, profile: SampleCounts) -> Counts:
-        return profile.scores.counts.regroup(self.band_of(profile.scores), len(self.band_cuts) + 1)
+    def banded(self, sample: SampleCounts) -> Counts:
+        return sample.scores.counts.regroup(self.band_of(sample.scores), len(self.band_cuts) + 1)
 
     @cached_property
     def development_bands(self) -> Counts:
-        return self.banded(self.development)
+        return self.banded(self.population)
 
     def probability(self, scores: Floats) -> Floats:
         if isinstance(self.source, Card):
             return self.source.points.probability(scores)
         return (self.sign > 0) - scores if self.has_probabilities else scores * np.nan
 
-    def probabilities(self, profile: SampleCounts) -> Floats:
-        return self.probability(profile.scores.scores)
+    def probabilities(self, sample: SampleCounts) -> Floats:
+        return self.probability(sample.scores.scores)
 
-    def score_psi(self, profile: SampleCounts) -> float:
+    def score_psi(self, sample: SampleCounts) -> float:
         if not self.has_development:
             return math.nan
-        return psi(self.development_bands, self.banded(profile))
+        return psi(self.development_bands, self.banded(sample))
 
 
 def validation_of(card: Card) -> ScoredSamples:
@@ -170,27 +175,27 @@ def monitoring_of(card: Card) -> ScoredSamples:
 
 
 def samples_table(review: ScoredSamples) -> pl.DataFrame:
-    def table(profile: SampleCounts) -> pl.DataFrame:
-        scores = profile.scores
+    def table(sample: SampleCounts) -> pl.DataFrame:
+        scores = sample.scores
         row = {
             "rows": scores.class_rows.sum(),
             "events": (scores.class_weights if review.is_fractional else scores.class_rows)[EVENT],
             "event_rate": shares(scores.class_weights)[EVENT],
-            "mean_probability": line_shares(scores.counts) @ review.probabilities(profile),
-            **_fit_figures(review, profile),
+            "mean_probability": line_shares(scores.counts) @ review.probabilities(sample),
+            **fit_figures(review, sample),
             **discrimination(scores)._asdict(),
-            "psi": review.score_psi(profile),
+            "psi": review.score_psi(sample),
         }
         return pl.DataFrame([row]).fill_nan(None)
 
     return _by_sample(review, table)
 
 
-def _fit_figures(review: ScoredSamples, profile: SampleCounts) -> dict[str, float]:
+def fit_figures(review: ScoredSamples, sample: SampleCounts) -> dict[str, float]:
     """The figures by which a target of fractions is judged."""
     if not review.is_fractional:
         return {}
-    scores, predicted = profile.scores, review.probabilities(profile)
+    scores, predicted = sample.scores, review.probabilities(sample)
     return {
         "somers_d": somers_d(scores),
         "r2": r_squared(scores, predicted),
@@ -214,12 +219,12 @@ def hand_set_cost_table(card: Card) -> pl.DataFrame:
 def calibration_table(review: ScoredSamples) -> pl.DataFrame:
     """Tabulate calibration and gains by score band, riskiest first."""
 
-    def table(profile: SampleCounts) -> pl.DataFrame:
-        counts, weights = review.banded(profile), profile.scores.counts.weights.sum(axis=1)
-        expected = weights * review.probabilities(profile)
+    def table(sample: SampleCounts) -> pl.DataFrame:
+        counts, weights = review.banded(sample), sample.scores.counts.weights.sum(axis=1)
+        expected = weights * review.probabilities(sample)
         goods, bads = shares(counts.weights.T)
         with np.errstate(invalid="ignore"):
-            in_bands = np.bincount(review.band_of(profile.scores), expected, len(counts))
+            in_bands = np.bincount(review.band_of(sample.scores), expected, len(counts))
             columns = {
                 "band": band_labels(review),
                 **count_columns(counts, review.shows_weights),
@@ -237,8 +242,8 @@ def calibration_table(review: ScoredSamples) -> pl.DataFrame:
 def cutoffs_table(review: ScoredSamples) -> pl.DataFrame:
     """Tabulate each score that occurs as the lowest approved. The last two columns are the ROC."""
 
-    def table(profile: SampleCounts) -> pl.DataFrame:
-        scores, weights = review.sign * profile.scores.scores, profile.scores.counts.weights
+    def table(sample: SampleCounts) -> pl.DataFrame:
+        scores, weights = review.sign * sample.scores.scores, sample.scores.counts.weights
         approved = np.cumsum(weights[::-1], axis=0)[::-1]
         with np.errstate(invalid="ignore"):
             declined = 1 - approved / approved[0]
@@ -268,9 +273,9 @@ def distribution_table(review: ScoredSamples) -> pl.DataFrame:
     width = np.ceil(steps / _SCORE_RANGES)
     middles = scores.min() + step * (np.arange(0, steps, width) + (width - 1) / 2)
 
-    def table(profile: SampleCounts) -> pl.DataFrame:
-        ranges = np.rint((profile.scores.scores - scores.min()) / step) // width
-        counts = profile.scores.counts.regroup(ranges.astype(np.int64), len(middles))
+    def table(sample: SampleCounts) -> pl.DataFrame:
+        ranges = np.rint((sample.scores.scores - scores.min()) / step) // width
+        counts = sample.scores.counts.regroup(ranges.astype(np.int64), len(middles))
         goods, bads = shares(counts.weights.T)
         return pl.DataFrame(
             {"score": review.sign * middles, "event_share": bads, "non_event_share": goods}
@@ -282,11 +287,11 @@ def distribution_table(review: ScoredSamples) -> pl.DataFrame:
 def sample_woe_table(review: ScoredSamples) -> pl.DataFrame:
     card = review.card
 
-    def table(profile: SampleCounts) -> pl.DataFrame:
+    def table(sample: SampleCounts) -> pl.DataFrame:
         return by_group(
             "variable",
             {
-                v.name: woe_against(v.lookup, woe, profile.bins[v.name], review.shows_weights)
+                v.name: woe_against(v.lookup, woe, sample.bins[v.name], review.shows_weights)
                 for v in card.points.variables
                 for woe in [card.woe(v.name) if card.measured else None]
             },
@@ -297,103 +302,11 @@ def sample_woe_table(review: ScoredSamples) -> pl.DataFrame:
 
 def band_labels(review: ScoredSamples) -> tuple[str, ...]:
     """Riskiest first."""
-    return Lookup(cuts=tuple(sorted((review.sign * review.band_cuts).tolist()))).labels[
-        :: review.sign
-    ]
+    cuts = sorted((review.sign * review.band_cuts).tolist())
+    return Lookup(cuts=tuple(cuts)).labels[:: review.sign]
 
 
 def _by_sample(
     review: ScoredSamples, table: Callable[[SampleCounts], pl.DataFrame]
 ) -> pl.DataFrame:
     return by_group("sample", {label: table(p) for label, p in review.with_development.items()})
-
-
-def period_summary_table(review: ScoredSamples) -> pl.DataFrame:
-    development_rows = review.development.scores.effective_rows
-    development_mean = _mean_score(review.development)
-
-    def row(period: str, profile: SampleCounts) -> dict[str, object]:
-        scores, known = profile.scores, KNOWN
-        sizes, mean = (development_rows, scores.effective_rows), _mean_score(profile)
-        with_outcome = scores.class_rows[known].sum()
-        return {
-            "period": period,
-            "rows": scores.class_rows.sum(),
-            "psi": review.score_psi(profile),
-            "chance_psi": chance_psi(review.development_bands, sizes),
-            "mean_score": mean,
-            "score_shift": mean - development_mean,
-            "mean_probability": line_shares(scores.counts) @ review.probabilities(profile),
-            "with_outcome": with_outcome,
-            "event_rate": shares(scores.class_weights[known])[EVENT] if with_outcome else np.nan,
-            **_fit_figures(review, profile),
-            "gini": discrimination(scores).gini,
-        }
-
-    return pl.DataFrame([row(*group) for group in review.groups.items()]).fill_nan(None)
-
-
-def _mean_score(profile: SampleCounts) -> float:
-    return float(line_shares(profile.scores.counts) @ profile.scores.scores)
-
-
-def variable_shifts_table(review: ScoredSamples) -> pl.DataFrame:
-    """Tabulate each variable's PSI and shift in points. The shifts add up to the mean score's."""
-    return pl.DataFrame(
-        {
-            "period": period,
-            "variable": variable.name,
-            "psi": psi(before, after),
-            "points_shift": (line_shares(after) - line_shares(before)) @ variable.points,
-            "unseen": after.rows[-1].sum(),
-            "out_of_range": profile.out_of_range.get(variable.name, 0),
-        }
-        for period, profile in review.groups.items()
-        for variable in review.card.points.variables
-        for before, after in [(review.development.bins[variable.name], profile.bins[variable.name])]
-    )
-
-
-def band_shares_table(review: ScoredSamples) -> pl.DataFrame:
-    labels, before = band_labels(review), review.banded(review.development)
-    tables = {
-        period: _against("band", labels, before, review.banded(profile))
-        for period, profile in review.groups.items()
-    }
-    return by_group("period", tables)
-
-
-def bin_shares_table(review: ScoredSamples) -> pl.DataFrame:
-    def table(profile: SampleCounts) -> pl.DataFrame:
-        tables = {}
-        for variable in review.card.points.variables:
-            name, labels = variable.name, variable.lookup.labels_with_unseen
-            against = _against("bin", labels, review.development.bins[name], profile.bins[name])
-            tables[name] = against.with_columns(points=pl.Series(variable.points))
-        return by_group("variable", tables)
-
-    return by_group("period", {period: table(p) for period, p in review.groups.items()})
-
-
-def _against(kind: str, labels: Sequence[str], before: Counts, after: Counts) -> pl.DataFrame:
-    columns = {
-        kind: labels,
-        "rows": after.rows.sum(axis=1),
-        "share": line_shares(after),
-        "development_share": line_shares(before),
-        "psi": psi_terms(before, after),
-    }
-    return pl.DataFrame(columns)
-
-
-_UNSEEN = dict.fromkeys(("period", "variable", "level"), pl.String) | {"rows": pl.Int64}
-
-
-def unseen_table(review: ScoredSamples) -> pl.DataFrame:
-    rows = [
-        (period, name, level, count)
-        for period, profile in review.groups.items()
-        for name, levels in profile.unseen.items()
-        for level, count in sorted(levels.items(), key=lambda item: -item[1])
-    ]
-    return pl.DataFrame(rows, _UNSEEN, orient="row")
