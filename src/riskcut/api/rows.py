@@ -138,6 +138,12 @@ def _free_names(wanted: list[str], taken: Sequence[str]) -> list[str]:
     return names
 
 
+def row_as_dict(data: Any) -> Any:
+    """One row of a pandas frame as the dict of one applicant. Other data is returned as it is."""
+    is_row = getattr(data, "ndim", None) == 1 and hasattr(data, "to_dict")
+    return data.to_dict() if is_row else data
+
+
 def refuse_file_options(out: PathLike | None, reading: Mapping[str, Any]) -> None:
     """Refuse, for one applicant, the options that read or write a table."""
     if out is not None or reading:

@@ -13,7 +13,7 @@ from riskcut.api.exports import TABLE, Keep, Rename, Tables, kept_columns, renam
 from riskcut.api.fit_data import for_fitting
 from riskcut.api.logs import Logs, for_applying, known_definitions, with_variables
 from riskcut.api.results import Summarised, inputs_of
-from riskcut.api.rows import AddedColumns, refuse_file_options
+from riskcut.api.rows import AddedColumns, refuse_file_options, row_as_dict
 from riskcut.api.rule_finding import find_rule_set, measure_rule_set
 from riskcut.api.scorecard import Scorecard
 from riskcut.data.datasets import Dataset, origin_of
@@ -105,7 +105,7 @@ class Rules(Summarised[RuleSet]):
         applicant, and gives a dict. Given `out`, the input's columns and the new ones go to that
         file, and the number of rows is returned.
         """
-        if isinstance(data, Mapping):
+        if isinstance(data := row_as_dict(data), Mapping):
             refuse_file_options(out, reading)
             applicant = with_variables(data, self._record.derived, self.variables, logs)
             hits = self._applicant_rules(applicant, unseen := Unseen())

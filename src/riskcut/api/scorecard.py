@@ -35,6 +35,7 @@ from riskcut.api.rows import (
     bin_recoder,
     card_codings,
     refuse_file_options,
+    row_as_dict,
 )
 from riskcut.api.screening import Screening
 from riskcut.api.validation import Monitoring, Validation, in_a_line, monitor_card, validate_card
@@ -217,9 +218,7 @@ class Scorecard(Result[Card], CardExports):
         Variables from logs are computed from the events in `logs`, as in `{"calls": calls}`.
         """
         asked = ScoreOptions.parse({"reasons": reasons, "points": points, "flags": flags})
-        if getattr(data, "ndim", None) == 1 and hasattr(data, "to_dict"):  # a row of pandas
-            data = data.to_dict()
-        if not isinstance(data, Mapping):
+        if not isinstance(data := row_as_dict(data), Mapping):
             output = AddedColumns(
                 ScoreRecoder(self._scorer, asked.reasons, asked.points, asked.flags)
             )

@@ -35,7 +35,7 @@ from riskcut.options.settings import split_reading
 from riskcut.report.charts import performance_tables, periods_table
 from riskcut.report.content import Summary, Table
 from riskcut.report.markup import notebook_markup
-from riskcut.report.reviews import grade_shares_table, monitoring_summary, validation_summary
+from riskcut.report.reviews import monitoring_summary, validation_summary
 from riskcut.report.wording import reworded_table
 from riskcut.saved.privacy import without_rare_unseen
 from riskcut.scorecard.adjusting import SCALE
@@ -44,6 +44,7 @@ from riskcut.scorecard.discrimination import discrimination, r_squared, somers_d
 from riskcut.scorecard.monitoring import (
     band_shares_table,
     bin_shares_table,
+    grade_shares_table,
     period_summary_table,
     unseen_table,
     variable_shifts_table,

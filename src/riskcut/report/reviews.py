@@ -1,9 +1,8 @@
 """The reports of a validation, of monitoring and of a comparison."""
 
-import numpy as np
 import polars as pl
 
-from riskcut.errors import RiskcutError, counted
+from riskcut.errors import counted
 from riskcut.report import charts
 from riskcut.report.content import Chart, Headline, Section, Series, Summary, Table
 from riskcut.report.life import record_section
@@ -25,12 +24,17 @@ from riskcut.scorecard.comparison import (
     policies_table,
     swaps_table,
 )
-from riskcut.scorecard.monitoring import band_shares_table, bin_shares_table, variable_shifts_table
+from riskcut.scorecard.monitoring import (
+    band_shares_table,
+    bin_shares_table,
+    grade_shares_table,
+    variable_shifts_table,
+)
 from riskcut.scorecard.record import Card
 from riskcut.scorecard.validation import ScoredSamples, sample_woe_table
-from riskcut.summaries.counts import EVENT, Counts
-from riskcut.summaries.measures import line_shares, shares
-from riskcut.summaries.scores import SampleCounts, ScoreCounts
+from riskcut.summaries.counts import EVENT
+from riskcut.summaries.measures import shares
+from riskcut.summaries.scores import ScoreCounts
 from riskcut.summaries.tables import by_group
 
 _BY_CHANCE = "A figure with a p-value stays green while chance could explain it."
@@ -102,31 +106,6 @@ def _grades(review: ScoredSamples) -> Section:
     lead = "A small p-value says that the grade's probability is too low. The light is Jeffreys's."
     title = "By grade" if review.grade_names else "By score band, since there are no grades"
     return Section("Grades", lead, (Table(title, grades_table(review), charts=drawn),))
-
-
-def grade_shares_table(review: ScoredSamples) -> pl.DataFrame:
-    """Each period's rows in each grade, beside the grade's share in development."""
-    points, names = review.card.points, review.grade_names
-
-    def by_grade(own: SampleCounts) -> Counts:
-        grades = points.grade_of(np.rint(own.scores.scores * points.per_point).astype(np.int64))
-        return own.scores.counts.regroup(grades, len(names))
-
-    if not names:
-        raise RiskcutError("The card has no grades. Add them by with_grades (riskcut grade).")
-    tables = {
-        period: pl.DataFrame(
-            {
-                "grade": names,
-                "rows": counts.rows.sum(axis=1),
-                "share": line_shares(counts),
-                "development_share": line_shares(by_grade(review.population)),
-            }
-        )
-        for period, own in review.groups.items()
-        for counts in [by_grade(own)]
-    }
-    return by_group("period", tables)
 
 
 def monitoring_summary(review: ScoredSamples, unseen: pl.DataFrame, file: str | None) -> Summary:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from riskcut.errors import RiskcutError
 from riskcut.scorecard.discrimination import KNOWN, discrimination
 from riskcut.scorecard.validation import ScoredSamples, band_labels, fit_figures
 from riskcut.summaries.counts import EVENT, Counts
@@ -64,6 +65,31 @@ def band_shares_table(review: ScoredSamples) -> pl.DataFrame:
     tables = {
         period: _against("band", labels, before, review.banded(sample))
         for period, sample in review.groups.items()
+    }
+    return by_group("period", tables)
+
+
+def grade_shares_table(review: ScoredSamples) -> pl.DataFrame:
+    """Each period's rows in each grade, beside the grade's share in development."""
+    points, names = review.card.points, review.grade_names
+
+    def by_grade(own: SampleCounts) -> Counts:
+        grades = points.grade_of(np.rint(own.scores.scores * points.per_point).astype(np.int64))
+        return own.scores.counts.regroup(grades, len(names))
+
+    if not names:
+        raise RiskcutError("The card has no grades. Add them by with_grades (riskcut grade).")
+    tables = {
+        period: pl.DataFrame(
+            {
+                "grade": names,
+                "rows": counts.rows.sum(axis=1),
+                "share": line_shares(counts),
+                "development_share": line_shares(by_grade(review.population)),
+            }
+        )
+        for period, own in review.groups.items()
+        for counts in [by_grade(own)]
     }
     return by_group("period", tables)
 
