@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from riskcut.api.derive import derive
     from riskcut.api.gain import information_gain
     from riskcut.api.importing import read_scorecard
+    from riskcut.api.monitoring import Monitoring
     from riskcut.api.profile import Profile, profile
     from riskcut.api.reading import load, read
     from riskcut.api.rules import Rules, find_rules
     from riskcut.api.scorecard import Scorecard, fit_scorecard
     from riskcut.api.screening import Screening, screen
-    from riskcut.api.validation import Monitoring, Validation, validate
+    from riskcut.api.validation import Validation, validate
     from riskcut.demo import demo_data, demo_logs
     from riskcut.workbench.launching import Workbench, edit
 
@@ -66,7 +67,8 @@ _HOMES = {
     "api.rules": ("Rules", "find_rules"),
     "api.scorecard": ("Scorecard", "fit_scorecard"),
     "api.screening": ("Screening", "screen"),
-    "api.validation": ("Monitoring", "Validation", "validate"),
+    "api.monitoring": ("Monitoring",),
+    "api.validation": ("Validation", "validate"),
     "demo": ("demo_data", "demo_logs"),
     "workbench.launching": ("Workbench", "edit"),
 }

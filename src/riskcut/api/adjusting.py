@@ -6,7 +6,7 @@ from functools import partial
 
 from riskcut.api.fit_data import FitData
 from riskcut.api.reviewing import require_both, target_of
-from riskcut.api.validation import score_samples, warn_of_flagged
+from riskcut.api.scored_samples import score_samples, warn_of_flagged
 from riskcut.data.datasets import Dataset
 from riskcut.data.samples import Sample
 from riskcut.engine.groups import CountScores

@@ -19,7 +19,8 @@ from riskcut.export.sas import write_sas
 from riskcut.export.sources import needed_by, remark, remarked_pmml, sql_from
 from riskcut.options.base import one_or_many
 from riskcut.options.scorecard import ScoreOptions
-from riskcut.scorecard.record import Card, Record
+from riskcut.scorecard.any_record import Record
+from riskcut.scorecard.record import Card
 from riskcut.summaries.points import VariablePoints
 
 Keep = str | Sequence[str] | None

@@ -25,6 +25,7 @@ from riskcut.api.logs import (
     is_given,
     with_variables,
 )
+from riskcut.api.monitoring import Monitoring, monitor_card
 from riskcut.api.rejects import inputs_with_rejects, with_opened_rejects
 from riskcut.api.results import Result, inputs_of
 from riskcut.api.rows import (
@@ -38,7 +39,7 @@ from riskcut.api.rows import (
     row_as_dict,
 )
 from riskcut.api.screening import Screening
-from riskcut.api.validation import Monitoring, Validation, in_a_line, monitor_card, validate_card
+from riskcut.api.validation import Validation, in_a_line, validate_card
 from riskcut.binning.record import BinnedTable
 from riskcut.data.datasets import Dataset, origin_of
 from riskcut.data.files.table import PathLike

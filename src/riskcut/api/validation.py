@@ -1,6 +1,6 @@
-"""Validate and monitor a scorecard, and the results that hold them."""
+"""Validate a card or a column of scores, and the result that holds that."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -8,9 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from riskcut.api.fit_data import names_alike
-from riskcut.api.holdouts import periods_of
-from riskcut.api.results import Review
 from riskcut.api.reviewing import (
     direction,
     open_sample,
@@ -19,36 +16,30 @@ from riskcut.api.reviewing import (
     require_numbers,
     target_of,
 )
+from riskcut.api.scored_samples import (
+    NO_REJECTS,
+    ScoreReview,
+    by_columns,
+    grouping_of,
+    require_rows,
+    score_samples,
+    warn_of_flagged,
+)
 from riskcut.data.datasets import Dataset, origin_of
 from riskcut.data.frames import open_dataset
-from riskcut.data.recoding import Unseen, warn_of_unseen
 from riskcut.data.samples import Grouping, Sample
 from riskcut.engine.comparing import CountColumn
-from riskcut.engine.groups import CountScores
-from riskcut.engine.local import Engine
-from riskcut.engine.lookups import as_fitted
-from riskcut.engine.scoring import Scorer
-from riskcut.errors import RiskcutError, announce, counted, listing, warn
+from riskcut.errors import RiskcutError, announce, counted, warn
 from riskcut.options.base import READING_HELP, takes
-from riskcut.options.scorecard import ColumnValidationOptions, MonitoringOptions, ValidationOptions
+from riskcut.options.scorecard import ColumnValidationOptions, ValidationOptions
 from riskcut.options.settings import split_reading
-from riskcut.report.charts import performance_tables, periods_table
-from riskcut.report.content import Summary, Table
+from riskcut.report.charts import performance_tables
+from riskcut.report.content import Summary
 from riskcut.report.markup import notebook_markup
-from riskcut.report.reviews import monitoring_summary, validation_summary
-from riskcut.report.wording import reworded_table
-from riskcut.saved.privacy import without_rare_unseen
+from riskcut.report.reviews import validation_summary
 from riskcut.scorecard.adjusting import SCALE
-from riskcut.scorecard.backtests import grades_table, monitoring_tests, validation_tests
+from riskcut.scorecard.backtests import grades_table, validation_tests
 from riskcut.scorecard.discrimination import discrimination, r_squared, somers_d
-from riskcut.scorecard.monitoring import (
-    band_shares_table,
-    bin_shares_table,
-    grade_shares_table,
-    period_summary_table,
-    unseen_table,
-    variable_shifts_table,
-)
 from riskcut.scorecard.record import Card
 from riskcut.scorecard.validation import (
     ScoreColumn,
@@ -63,24 +54,9 @@ from riskcut.summaries.measures import line_shares
 from riskcut.summaries.scores import SampleCounts, ScoreCounts
 
 _VALIDATION = "validation"
-_NO_REJECTS = "population applies to a card that was fitted with rejects. Leave it out."
 
 
-class _Reviewed(Review[ScoredSamples]):
-    """What `Validation` and `Monitoring` share: the scored samples and their PSI."""
-
-    @property
-    def psi(self) -> float:
-        """The score's PSI, for all the rows together against development."""
-        return self._record.score_psi(self._record.overall)
-
-    def _figure(self, tables: Iterable[Table]) -> Any:
-        from riskcut.report.figures import figure_of
-
-        return figure_of(str(self), [reworded_table(own, self._record.wording) for own in tables])
-
-
-class Validation(_Reviewed):
+class Validation(ScoreReview):
     """How a card does on rows with outcomes.
 
     The tables give development, then each other sample. The single figures are of the other
@@ -181,98 +157,6 @@ def in_a_line(validation: Validation, kind_of_rows: str) -> str:
     return f"{gini}, KS {validation.ks:.3f} on {rows}"
 
 
-class Monitoring(_Reviewed):
-    """How far later rows have moved from a card's development rows."""
-
-    @property
-    def summary(self) -> pl.DataFrame:
-        """A row for each period: the score's PSI and mean and, given outcomes, the Gini."""
-        return self._record.wording.table(period_summary_table(self._record))
-
-    @property
-    def variables(self) -> pl.DataFrame:
-        """Each variable's PSI, its shift in mean points, and its rows unseen or out of range."""
-        return variable_shifts_table(self._record)
-
-    @property
-    def bands(self) -> pl.DataFrame:
-        """Each score band's share, beside its share in development."""
-        return band_shares_table(self._record)
-
-    @property
-    def grades(self) -> pl.DataFrame:
-        """For a graded card, each grade's share, beside its share in development."""
-        return grade_shares_table(self._record)
-
-    @property
-    def bins(self) -> pl.DataFrame:
-        """Each bin's share, beside its share in development."""
-        return bin_shares_table(self._record)
-
-    @property
-    def unseen(self) -> pl.DataFrame:
-        """The values never seen in fitting, and the numbers far out of range, with their rows."""
-        return unseen_table(self._record)
-
-    @property
-    def tests(self) -> pl.DataFrame:
-        """Each period's tests of the score and of each variable, with their lights."""
-        return monitoring_tests(self._record)
-
-    def _summary(self) -> Summary:
-        return monitoring_summary(self._record, shareable_unseen(self), self._file)
-
-    def plot(self) -> Any:
-        """A Plotly figure of the score's PSI, the event rate and the Gini in each period."""
-        return self._figure([periods_table(self._record)])
-
-    def __str__(self) -> str:
-        rows, periods = self._record.overall.scores.class_rows.sum(), len(self._record.groups)
-        spread = f" in {periods:,} periods" if periods > 1 else ""
-        worst = self._most_moved.row(0, named=True)
-        when = f" in {worst['period']}" if periods > 1 else ""
-        return (
-            f"Score PSI {self.psi:.4f} on {rows:,} rows{spread}; "
-            f"{worst['variable']!r} moved most (PSI {worst['psi']:.4f}{when})"
-            + self._naming("unseen", "unseen values")
-            + self._naming("out_of_range", "numbers far out of range")
-        )
-
-    def _naming(self, column: str, words: str) -> str:
-        names = self.variables.filter(pl.col(column) > 0)["variable"].unique(maintain_order=True)
-        return f"; {words} in {listing(names)}" if len(names) else ""
-
-    @property
-    def _most_moved(self) -> pl.DataFrame:
-        return most_moved(self).head(5)
-
-    def __repr__(self) -> str:
-        summary = period_summary_table(self._record).drop("mean_probability", "with_outcome")
-        summary = self._record.wording.table(summary)
-        return f"Monitoring: {self}\n{summary}\n{self._most_moved}"
-
-    def _repr_html_(self) -> str:
-        return notebook_markup(self._with_light("Monitoring"), self.summary, self._most_moved)
-
-
-def most_moved(monitoring: Monitoring) -> pl.DataFrame:
-    """Each variable in the period of its highest PSI, highest first."""
-    ranked = monitoring.variables.sort("psi", descending=True, maintain_order=True)
-    return ranked.unique("variable", keep="first", maintain_order=True)
-
-
-def shareable_unseen(monitoring: Monitoring) -> pl.DataFrame:
-    """The table of unseen values, with no name for a level that few rows share."""
-    groups = {label: without_rare_unseen(own) for label, own in monitoring.record.groups.items()}
-    return unseen_table(replace(monitoring.record, groups=groups))
-
-
-def warn_of_flagged(counts: SampleCounts) -> None:
-    unseen = Unseen({(name, "far"): rows for name, rows in counts.out_of_range.items()})
-    unseen.update({(name, "unseen"): own.rows[-1].sum() for name, own in counts.bins.items()})
-    warn_of_unseen(unseen)
-
-
 def validate_card(card: Card, dataset: Dataset, options: ValidationOptions) -> ScoredSamples:
     target = target_of(card, dataset, options)
     review = score_samples(card, dataset, options, Sample(target), _VALIDATION)
@@ -295,61 +179,6 @@ def _as_population(review: ScoredSamples, bad_rate: float | None) -> ScoredSampl
     return replace(review, groups=groups, graded=graded, weighted=True)
 
 
-def monitor_card(card: Card, dataset: Dataset, options: MonitoringOptions) -> ScoredSamples:
-    has_own = names_alike(dataset, card.developed.outcome.target)
-    is_asked = options.target is not None or options.event is not None
-    target = target_of(card, dataset, options) if is_asked or has_own else None
-    sample = Sample(target, classes=((), ()), unlabelled=True)
-    review = score_samples(card, dataset, options, sample, "all")
-    if options.population is None:
-        review = replace(review, of_applicants=_are_applications(review))
-    return review
-
-
-def score_samples(
-    card: Card, dataset: Dataset, options: MonitoringOptions, sample: Sample, label: str
-) -> ScoredSamples:
-    scorer, by = Scorer(card.points), _by(dataset, options)
-    engine, sample = open_sample(card, dataset, options, sample, as_fitted(scorer.binners), by)
-    job = CountScores(scorer, _grouping(engine, dataset, options, label))
-    groups = engine.summarise(sample, list(dict.fromkeys([*scorer.names, *by])), job).in_order()
-    _require_rows(groups, sample)
-    review = ScoredSamples(card, groups, options.bands, sample.weight is not None, options.limits)
-    if options.population and not (card.fit and card.fit.inferred):
-        raise RiskcutError(_NO_REJECTS)
-    return replace(review, of_applicants=options.population == "applicants")
-
-
-def _are_applications(review: ScoredSamples) -> bool:
-    """Guess from the rows with no outcome, whose share may be nearer to the rejects' than to 0."""
-    rows, fit = review.overall.scores.class_rows, review.card.fit
-    if not (fit and fit.inferred and rows[-1] > rows.sum() * fit.inferred.share / 2):
-        return False
-    warn(
-        f"{rows[-1]:,} of {rows.sum():,} rows have no outcome, so they were taken to be "
-        "applications, and set against development's accepts and rejects together. To say so, or "
-        "otherwise, give population (--population applicants or accepts)."
-    )
-    return True
-
-
-def _by(dataset: Dataset, options: MonitoringOptions) -> list[str]:
-    dataset.require(by := Grouping(options.by).columns, "named in by")
-    return by
-
-
-def _grouping(engine: Engine, dataset: Dataset, options: MonitoringOptions, label: str) -> Grouping:
-    if options.by is None:
-        return Grouping(label=label)
-    return periods_of(engine, options.by, options.every, dataset.reading.date_order, label)
-
-
-def _require_rows(groups: Sized, sample: Sample) -> None:
-    if not groups:
-        needs = ["an outcome"] * (not sample.unlabelled) + ["a weight"] * bool(sample.weight)
-        raise RiskcutError(f"The data has no rows{' with ' * bool(needs)}{' and '.join(needs)}.")
-
-
 def _as_sample(scores: ScoreCounts) -> SampleCounts:
     return SampleCounts(scores, {}, {}, {})
 
@@ -361,7 +190,7 @@ def validate(data: Any, target: str | None = None, **options: Any) -> Validation
     if checked.logs:
         raise RiskcutError("logs applies to a card. A column of scores needs none.")
     if checked.population:
-        raise RiskcutError(_NO_REJECTS)
+        raise RiskcutError(NO_REJECTS)
     dataset = open_dataset(data, reading)
     review = _as_population(_validate_column(dataset, checked), checked.population_bad_rate)
     return Validation(review, dataset.paths, origin_of(dataset, reading).file)
@@ -374,15 +203,15 @@ def _validate_column(dataset: Dataset, options: ColumnValidationOptions) -> Scor
         raise RiskcutError("Name one column to validate, in score or in probability.")
     grades, target = Grouping(options.grade), target_of(None, dataset, options)
     dataset.require([name, *grades.columns], "named in score, probability or grade")
-    columns = list(dict.fromkeys([name, *_by(dataset, options), *grades.columns]))
+    columns = list(dict.fromkeys([name, *by_columns(dataset, options), *grades.columns]))
     engine, sample = open_sample(None, dataset, options, Sample(target), {}, columns)
     require_numbers(dataset, engine, [name])
 
     def count(grouping: Grouping) -> dict[str, ScoreCounts]:
         return engine.summarise(sample, columns, CountColumn(name, grouping)).in_order()
 
-    found = count(_grouping(engine, dataset, options, _VALIDATION))
-    _require_rows(found, sample)
+    found = count(grouping_of(engine, dataset, options, _VALIDATION))
+    require_rows(found, sample)
     whole = reduce(ScoreCounts.merge, found.values())
     column = _score_column(name, whole, target, options)
     groups = {label: _as_sample(own) for label, own in _oriented(found, column.sign).items()}

@@ -174,7 +174,7 @@ def monitor(saved: str, data: str | None, shown: str | None, style: str, **flags
 
     FILE needs no outcomes. With no FILE, the periods of the CARD's own table are compared.
     """
-    from riskcut.api.validation import most_moved, shareable_unseen
+    from riskcut.api.monitoring import most_moved, shareable_unseen
     from riskcut.cli.run import ReviewOutput
 
     output = ReviewOutput(flags)
