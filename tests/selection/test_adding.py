@@ -5,6 +5,7 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 import riskcut as rc
+from riskcut.selection.picks import contributions_beside
 from tests.notes import warns
 
 
@@ -27,7 +28,7 @@ def test_a_cluster_gives_every_variable_that_adds_and_no_other(data):
     screening = rc.screen(data, "bad")
     assert len({column(screening, "cluster")[name] for name in ("a", "b", "echo")}) == 1
     assert screening.selected == ["a", "b", "other"]
-    assert column(screening, "reason")["echo"].startswith("adds nothing beside a")
+    assert column(screening, "reason")["echo"] == "adds nothing significant beside a"
     assert rc.screen(data, "bad", pick="iv").selected == ["a", "other"]
 
 
@@ -84,3 +85,11 @@ def test_hundreds_of_noise_columns_stay_out(data):
     for chosen in (rc.screen(wide, "bad").selected, rc.fit_scorecard(wide, "bad").variables):
         assert {"b", "other"} < set(chosen)
         assert len(set(chosen) & set(noise.columns)) <= 2
+
+
+def test_a_contribution_goes_by_the_variables_that_it_is_beside(data):
+    screened = rc.screen(data, "bad").record
+    beside_all = contributions_beside(screened, screened.selected)
+    assert beside_all["echo"] == pytest.approx(screened.contributions["echo"])
+    assert contributions_beside(screened, ["other"])["echo"] > 10 * beside_all["echo"]
+    assert not beside_all.keys() & set(screened.selected)

@@ -455,7 +455,7 @@ def set_aside_note(name: str, reason: str) -> Note | None:
         advice = "To use it, name it in keep, or in columns where there is no screening."
         return Note("Identifier", name, f"is set aside, as {reason}. {advice}")
     if reason == DATE:
-        advice = "It can serve as period. If its numbers or words are no dates, name it in keep."
+        advice = "It can serve as period. If it does not hold dates, name it in keep."
         return Note("Date", name, f"is set aside, as {reason}. {advice}")
     return Note("Unreadable", name, f"is set aside: {reason}.")
 

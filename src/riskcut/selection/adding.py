@@ -225,7 +225,7 @@ class Additions:
             if adds[index] and (corr := closeness[beside.index(closest), index]) > self._limit:
                 return f"correlated {corr:.2f} with {names[closest]}"
             if self.contributions[index] > self._least and not adds[index]:
-                return f"adds nothing beside {names[closest]} that chance could not"
+                return f"adds nothing significant beside {names[closest]}"
             return f"adds nothing beside {names[closest]}"
 
         return {names[index]: reason(index) for index in others}

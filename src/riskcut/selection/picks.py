@@ -151,6 +151,18 @@ def _best_of_clusters(screened: Screened, dropped: Collection[str]) -> set[str]:
     )
 
 
+def contributions_beside(screened: Screened, names: Collection[str]) -> dict[str, float]:
+    """The IV that each shortlisted variable would add to these; empty if that cannot be told."""
+    known = screened.shortlist
+    if not known or screened.cluster_on != "woe" or not set(names) <= set(known.names):
+        return {}
+    evidence = Evidence.of([screened.binned.variables[name] for name in known.names])
+    search = Additions(evidence, known.matrix, known.matrix, evidence.n_noise, 1)
+    search.keep([index for index, name in enumerate(known.names) if name in names])
+    found = zip(known.names, search.contributions.tolist(), strict=True)
+    return {name: adds for name, adds in found if name not in names}
+
+
 def taking_in(screened: Screened, names: Sequence[str], limit: float) -> Screened:
     """Make picks of the runners-up that a card chose, in place of any that clash with them."""
     new = [name for name in names if name not in screened.selected]

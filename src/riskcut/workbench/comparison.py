@@ -16,6 +16,7 @@ from riskcut.scorecard.discrimination import discrimination
 from riskcut.scorecard.record import Card
 from riskcut.scorecard.validation import validation_of
 from riskcut.selection.filters import why_unsafe
+from riskcut.selection.picks import contributions_beside
 from riskcut.summaries.lookup import UNSEEN_LABEL
 
 _CANDIDATES = 10
@@ -119,20 +120,15 @@ class Comparison:
     def _candidates(self) -> Table:
         card = self.now.card
         binned, screened, options = card.binned, card.fitted.screened, screening_options(card)
-        adds = screened.contributions if screened else {}
-        reasons = (screened.reasons if screened else {}) | card.fitted.dropped
+        adds = contributions_beside(screened, self.now.points) if screened else {}
         names = sorted(adds, key=lambda name: -adds[name]) if adds else list(binned.ranked)
         free = (name for name in names if name not in self.now.points and name not in options.drop)
-        safe = islice((name for name in free if not why_unsafe(binned, name, options)), _CANDIDATES)
-        rows = [(n, adds.get(n), binned.variables[n].iv, reasons.get(n)) for n in safe]
-        schema = {
-            "variable": pl.String,
-            "contribution": pl.Float64,
-            "iv": pl.Float64,
-            "reason": pl.String,
-        }
-        frame = pl.DataFrame(rows, schema, orient="row")
-        if not adds:
-            return Table("Strongest of those left out", frame.drop("contribution"), bar="iv")
-        note = "Adds is the IV that a variable would add to the screening's picks."
-        return Table("Would add most", frame, note, bar="contribution")
+        safe = [*islice((n for n in free if not why_unsafe(binned, n, options)), _CANDIDATES)]
+        frame = pl.DataFrame({"variable": pl.Series(safe, dtype=pl.String), "iv": binned.ivs(safe)})
+        if adds:
+            frame.insert_column(1, pl.Series("contribution", map(adds.get, safe), pl.Float64))
+            note = "Adds is the IV that a variable would add to those in the card."
+            return Table("Would add most", frame, note, bar="contribution")
+        reasons = (screened.reasons if screened else {}) | card.fitted.dropped
+        why = pl.Series("reason", map(reasons.get, safe), pl.String)
+        return Table("Strongest of those left out", frame.with_columns(why), bar="iv")
