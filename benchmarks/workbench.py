@@ -78,13 +78,15 @@ def measure(browser: Browser, folder: Path, telling: int, options: dict[str, str
     table(telling).write_parquet(path := folder / "table.parquet")
     config, quiet = folder / "settings.toml", {"browser": False, "wait": False}
     with contextlib.redirect_stdout(io.StringIO()):
-        workbench = rc.edit(path, TARGET, holdout=0.3, config=config, **quiet, **options)
+        workbench = rc.edit(
+            path, TARGET, holdout=0.3, config=config, out=folder, **quiet, **options
+        )
     with workbench, contextlib.closing(browser.new_page()) as page:
         path, card = path.rename(path.with_stem("moved")), workbench.card  # it cannot be read again
         page.goto(workbench.url)
         page.evaluate(_WATCH)
         medians = [
-            "{:.1f} ({:.1f})".format(
+            "{:.2f} ({:.2f})".format(
                 *np.median([seconds(page, edit, n) for n in range(REPEATS)], 0)
             )
             for edit in edits(page, card)

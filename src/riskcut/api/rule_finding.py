@@ -27,7 +27,7 @@ from riskcut.rules.conditions import TOPIC, notes_on, rule_of
 from riskcut.rules.record import FADED, RuleSet, faded_notes, none_found_note
 from riskcut.rules.search import Population, search_rules
 from riskcut.rules.wording import Clause, read_rule
-from riskcut.runtime import progress
+from riskcut.runtime import progress, without_collection
 from riskcut.selection.filters import why_unsafe
 from riskcut.selection.leaks import set_aside_leaks
 from riskcut.selection.picks import by_user
@@ -208,7 +208,7 @@ def _found_rules(
     sample = (
         replace(fit_data.sample, among=NotDeclined(approval, given)) if given else fit_data.sample
     )
-    with progress("Searching for rules"):
+    with progress("Searching for rules"), without_collection():
         rows = CodedRows.of(fit_data.engine, sample, binners, population.rows)
         segments = search_rules(
             variables,

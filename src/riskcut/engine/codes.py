@@ -1,6 +1,6 @@
 """The rows as a matrix of small bin numbers, and the sums that a regression needs from it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -41,13 +41,19 @@ class BinCodes:
     target: Target
 
     @classmethod
-    def of(cls, binners: Sequence[Binner], batch: Batch) -> Self:
+    def of(
+        cls, binners: Sequence[Binner], batch: Batch, known: Mapping[Binner, Matrix] = {}
+    ) -> Self:
+        """`known` has the lines that need not be found again."""
         matrix = np.empty((len(binners), len(batch)), _code_type(binners))
 
         def fill(line: int) -> None:
             matrix[line] = binners[line](batch.column(binners[line].name))
 
-        in_threads(fill, range(len(binners)), len(batch))
+        for line, binner in enumerate(binners):
+            if binner in known:
+                matrix[line] = known[binner]
+        in_threads(fill, (line for line, own in enumerate(binners) if own not in known), len(batch))
         return cls(matrix, _starts(binners), batch.target)
 
     def in_pieces(self, job: Callable[[slice], Summary]) -> Summary:
@@ -124,6 +130,15 @@ class CodedRows:
             return cls(engine, sample, binners)
         with closing(engine.batches(sample, [binner.name for binner in binners])) as batches:
             return cls(engine, sample, binners, [BinCodes.of(binners, batch) for batch in batches])
+
+    def recoded(self, binners: Sequence[Binner]) -> Self:
+        """The same rows by these binners. In memory, those that were here before take no work."""
+        if self.engine.rows_in_memory is None or not isinstance(self.engine, LocalEngine):
+            return replace(self, binners=binners, held=())
+        before = (dict(zip(self.binners, codes.matrix, strict=True)) for codes in self.held)
+        batches = self.engine.batches(self.sample, [binner.name for binner in binners])
+        held = [BinCodes.of(binners, batch, next(before, {})) for batch in batches]
+        return replace(self, binners=binners, held=held)
 
     def regrouped(self, binners: Sequence[Binner], bin_of: Sequence[Ints]) -> Self:
         """Some of the variables in coarser bins, given the new bin of each old one."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from riskcut.data.columns import as_floats
 from riskcut.data.samples import Batch, Sample
-from riskcut.engine.codes import BinCodes
+from riskcut.engine.codes import BinCodes, CodedRows
 from riskcut.engine.local import Engine, merged
 from riskcut.engine.lookups import BinValues
 from riskcut.runtime import in_threads, one_blas_thread
@@ -78,33 +78,27 @@ def _of_rows(codes: BinCodes, by_cell: Floats, rows: slice) -> CrossProducts:
     return CrossProducts(np.zeros(size), no_gaps, products, sums[:, None], squares, total, n_rows)
 
 
-def products_between(
-    engine: Engine, sample: Sample, few: Mapping[str, BinValues], others: Mapping[str, BinValues]
-) -> Floats:
-    """Return the weighted products of a few coded columns, a line for each, with the others."""
-    return engine.summarise(sample, [*few, *others], partial(_Between.of, few, others)).products
+def products_of_last(rows: CodedRows, values: Sequence[Floats], count: int) -> Floats:
+    """The weighted products of the last few coded columns, a line for each, with them all.
+
+    `values` has each column's value for each of its bins, and for unseen values.
+    """
+    return rows.summarise(partial(_Lines.of, values, count)).products
 
 
 @dataclass(frozen=True, eq=False)
-class _Between:
+class _Lines:
     products: Floats
 
     @classmethod
-    def of(
-        cls, few: Mapping[str, BinValues], others: Mapping[str, BinValues], batch: Batch
-    ) -> Self:
-        def coded(coding: BinValues) -> Floats:
-            return coding(batch.column(coding.binner.name), np.empty(len(batch)))
+    def of(cls, values: Sequence[Floats], count: int, codes: BinCodes) -> Self:
+        by_cell, weights = np.concatenate(values), codes.target.weights
 
-        block = np.array(in_threads(coded, few.values(), len(batch)))
-        if batch.target.weights is not None:
-            block *= batch.target.weights
+        def line(index: int) -> Floats:
+            own = values[index].take(codes.matrix[index]) * (1 if weights is None else weights)
+            return np.add.reduceat(codes.sums_by_cell(own) * by_cell, codes.starts[:-1])
 
-        def against(coding: BinValues) -> Floats:
-            # Not `@`, for which BLAS would start threads of its own inside these.
-            return np.array(np.einsum("ij,j->i", block, coded(coding)))
-
-        return cls(np.reshape(in_threads(against, others.values(), len(batch)), (-1, len(few))).T)
+        return cls(np.array(in_threads(line, range(-count, 0), len(codes.target))))
 
     def merge(self, other: Self) -> Self:
         return type(self)(self.products + other.products)

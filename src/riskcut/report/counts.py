@@ -76,7 +76,8 @@ def bins_where_moved(binned: BinnedTable, names: Sequence[str]) -> Table:
         own = binned.periods[group][name] if kind == "period" else binned.holdout_bins(group, name)
         labels = [*short_labels(binned.variables[name]), UNSEEN_LABEL]
         figures = _against(binned.development_bins(name), own)
-        return pl.DataFrame({"variable": name, "group": group, "bin": labels, **figures})
+        keys = {"variable": [name] * len(labels), "group": [group] * len(labels)}
+        return pl.DataFrame({**keys, "bin": labels, **figures})
 
     note = "A variable's PSI is its bins' sum."
     return Table("Bins, where each moves most", pl.concat(map(part, names)), note, folded=True)

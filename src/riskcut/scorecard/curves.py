@@ -131,14 +131,24 @@ class Posterior:
     def log_odds(self) -> Floats:
         """The likeliest intercept, and every variable's curve: flat for one that has no prior."""
         bounded = np.concatenate([[False], *(self._shapes[i].bounded for i in self._priors)])
-        # Solving for each bound's multiplier is quicker, since most of those are 0.
-        root, means = self.root[:, bounded], self.means[bounded]
-        pull = bounded_solution(root.T @ root, -means, bounded[bounded], guess=means < 0)
         found = np.zeros(self._all[-1].stop)
-        found[self.lines] = self.means + root @ pull @ self.root
-        found[self.lines[bounded][pull > 0]] = 0
+        found[self.lines] = self._within(bounded)
         curves = (s.basis @ found[span] for s, span in zip(self._shapes, self._all, strict=True))
         return np.concatenate([found[:1], *curves])
+
+    def _within(self, bounded: Flags) -> Floats:
+        """The likeliest coefficients, with none of these negative.
+
+        Few bounds hold any back, so it is quicker to solve for the pull of those that are passed.
+        """
+        found, passed = self.means, np.zeros(len(bounded), bool)
+        while (new := bounded & ~passed & (found < 0)).any():
+            lines = np.flatnonzero(passed := passed | new)
+            root = self.root.take(lines, axis=1)
+            pull = bounded_solution(root.T @ root, -self.means[lines], passed[lines])
+            found = self.means + root @ pull @ self.root
+            found[lines[pull > 0]] = 0
+        return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,14 +61,9 @@ def newton_step(at: Floats, here: Likelihood, bounded: Flags) -> Floats:
     return bounded_solution(information, here.gradient + information @ at, bounded) - at
 
 
-def bounded_solution(
-    matrix: Floats, target: Floats, bounded: Flags, guess: Flags | None = None
-) -> Floats:
-    """Find the x that minimises x'Ax/2 - b'x with `x[bounded] >= 0`, by principal pivoting.
-
-    The search starts from a `guess` at which are not 0: by default, all.
-    """
-    free = np.ones(len(target), bool) if guess is None else guess | ~bounded
+def bounded_solution(matrix: Floats, target: Floats, bounded: Flags) -> Floats:
+    """Find the x that minimises x'Ax/2 - b'x with `x[bounded] >= 0`, by principal pivoting."""
+    free = np.ones(len(target), bool)
     tolerance = TIE * np.abs(target).max(initial=0)
     for exchange in count():
         solution, lines = np.zeros(len(target)), free.nonzero()[0]

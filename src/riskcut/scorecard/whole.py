@@ -116,7 +116,7 @@ def _fine_classes(
         best = _best_first(pool.variables, rows) if len(by_name) > most else ()
     found: dict[str, FineClasses] = {}
     for name in filter(by_name.__contains__, dict.fromkeys([*options.keep, *best, *by_name])):
-        own = FineClasses.of(by_name[name], options.for_column(name) if options.refine else None)
+        own = pool.classes_of(by_name[name], options.for_column(name) if options.refine else None)
         room -= own.lookup.n_bins
         if found and name not in options.keep and (room < 0 or len(found) >= most):
             break

@@ -1,14 +1,16 @@
 """The regression on the candidates' WOE, which is the classic fit and the test of any other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
 
 import numpy as np
 
+from riskcut.binning.classes import FineClasses
 from riskcut.binning.record import BinnedVariable
 from riskcut.errors import RiskcutError, first_reasons
+from riskcut.options.binning import Override
 from riskcut.options.scorecard import ScorecardOptions
 from riskcut.scorecard.development import CodedSample, Development
 from riskcut.scorecard.regression import Estimate, Regression
@@ -26,6 +28,7 @@ class Pool:
     variables: Sequence[BinnedVariable]
     screened: Screened | None
     """The screening that found them; None if the user named them."""
+    classes_of: Callable[[BinnedVariable, Override | None], FineClasses] = FineClasses.of
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,15 +12,17 @@ from riskcut.api.bins import given_words
 from riskcut.api.card_fitting import fit_card
 from riskcut.api.fit_data import FitData, for_fitting, nothing_usable, special_words
 from riskcut.api.rejects import inputs_with_rejects, with_opened_rejects
-from riskcut.api.rows import woe_codings
 from riskcut.api.scorecard import Scorecard
 from riskcut.api.stages import Stages
+from riskcut.binning.classes import FineClasses
 from riskcut.binning.record import BinnedTable, BinnedVariable
 from riskcut.data.datasets import Dataset, origin_of
 from riskcut.data.frames import open_dataset
 from riskcut.data.text import Expected
-from riskcut.engine.products import products_between
-from riskcut.options.binning import BinsOptions
+from riskcut.engine.codes import CodedRows
+from riskcut.engine.lookups import Binner
+from riskcut.engine.products import products_of_last
+from riskcut.options.binning import BinsOptions, Override
 from riskcut.options.reading import ReadingOptions
 from riskcut.options.scorecard import ScorecardOptions
 from riskcut.scorecard.development import Development
@@ -94,6 +96,9 @@ class _CachedStages(Stages):
         self._sampled: BinnedTable | None = None
         self._products: tuple[Sequence[BinnedVariable], CrossProducts] | None = None
         self._fits: dict[str, Fitted] = {}
+        self._binners: dict[BinnedVariable, Binner] = {}
+        self._coded: CodedRows | None = None
+        self._classes: dict[tuple[BinnedVariable, bool], FineClasses] = {}
 
     def suits(self, common: str, options: BinsOptions) -> bool:
         """Whether the kept rows serve. An override that names words can change how text is read."""
@@ -168,8 +173,7 @@ class _CachedStages(Stages):
         else:
             products = _only(products, [place[variable] for variable in old])
             if new:
-                codings = woe_codings(new), woe_codings(old)
-                between = products_between(fit_data.engine, fit_data.sample, *codings)
+                between = self._between(fit_data, new, old)
                 products = _beside(
                     products, _mirrored(super().woe_products(fit_data, new)), between
                 )
@@ -182,8 +186,26 @@ class _CachedStages(Stages):
     def fit_points(self, pool: Pool, rows: Development, options: ScorecardOptions) -> Fitted:
         """Fit once for each set of options, so that an undo or a new reason fits nothing."""
         if (key := without_reasons(options)) not in self._fits:
+            pool = replace(pool, classes_of=self._classes_of)
             self._fits[key] = super().fit_points(pool, rows, options)
         return self._fits[key]
+
+    def _classes_of(self, variable: BinnedVariable, rules: Override | None) -> FineClasses:
+        """A variable is binned anew whenever its rules change."""
+        if (key := (variable, rules is None)) not in self._classes:
+            self._classes[key] = FineClasses.of(variable, rules)
+        return self._classes[key]
+
+    def _between(
+        self, fit_data: FitData, new: Sequence[BinnedVariable], old: Sequence[BinnedVariable]
+    ) -> Floats:
+        """The products of the new WOE columns with the old, whose bin codes are kept."""
+        both, known = [*old, *new], self._binners
+        self._binners = {v: known.get(v) or Binner(v.name, v.lookup) for v in both}
+        coded = self._coded or CodedRows(fit_data.engine, fit_data.sample, ())
+        self._coded = coded.recoded(list(self._binners.values()))
+        woe = [variable.woe_with_unseen for variable in both]
+        return products_of_last(self._coded, woe, len(new))[:, : len(old)]
 
 
 def _mirrored(sums: CrossProducts) -> CrossProducts:

@@ -27,6 +27,7 @@ function takeReport(markup) {
   const fresh = new DOMParser().parseFromString(markup, "text/html");
   const idsIn = (root) => String([...root.querySelectorAll("section")].map(({ id }) => id));
   if (idsIn(fresh) !== idsIn(document)) return location.reload();
+  document.body.classList.add("refitted");
   document.querySelector(".headlines").replaceWith(fresh.querySelector(".headlines"));
   for (const section of fresh.querySelectorAll("section:not(#bins, #clusters)")) {
     const own = document.getElementById(section.id);
