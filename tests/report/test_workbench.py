@@ -86,7 +86,7 @@ def test_an_edit_shows_its_card_beside_the_last(tab, bench, config, tmp_path):
     assert f"was {first.validation.gini:.4f}" in page.inner_text("#toolbar")
     before = first.points.filter(variable="amount")["points"]
     assert figures(panel)["Before"][-3:] == list(map(str, before[-3:]))
-    assert "typed while it fits" in page.inner_text("#record")
+    assert "typed while it fits" in page.text_content("#record")
 
     panel.get_by_label("Special codes").fill("[")
     page.keyboard.press("Enter")

@@ -26,7 +26,8 @@ class Request:
     """The development table's columns that are named like a result."""
 
     def __post_init__(self) -> None:
-        if not self.variables and not self.totals:
+        # Rules have results of their own, even with no variable: they then decline nobody.
+        if not self.variables and (self.card or not self.totals):
             raise RiskcutError("There is nothing to export, since no variable was kept.")
         names = [variable.name for variable in self.variables]
         for name in self.rename:
