@@ -52,14 +52,13 @@ def solve(
     to `end`. The phase says whether the trend has turned. A bin may follow any bin whose rate lies
     far enough on the right side of its own, so with a boundary's incoming bins sorted by rate, the
     best of those is a running maximum. That makes the search O(bins x boundaries²), sorting aside.
-    If several binnings tie, the fewest bins win. With no `whole`, the last call's bins are used.
+    If several binnings tie, the fewest bins win.
     """
     n, steps, path = len(candidates), _STEPS[trend], tables.path
     best, running = tables.best[: 1 + steps[2, 0]], tables.running[:n]
     values, rates = tables.bins[0], tables.bins[1]
-    if len(whole):
-        _copy_lines(whole, candidates, running)
-        _evaluate_bins(running, objective, values, rates)
+    _copy_lines(whole, candidates, running)
+    _evaluate_bins(running, objective, values, rates)
     _start(n, objective.max_bins, values, best)
     for cut in range(1, n - 1):
         for step in range(3):

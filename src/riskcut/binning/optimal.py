@@ -195,10 +195,7 @@ def _choose_trend(running: Floats, grid: Ints, room: _Room, tables: Tables) -> i
     objective, bits = room.trial[0], room.bits
     objective.criterion = LIKELIHOOD
     for trend in range(NO_TREND):
-        # The bins are evaluated for the first trend alone.
-        bits[trend] = solve(
-            running[: 0 if trend else len(running)], grid, objective, trend, tables, room.other
-        )[1]
+        bits[trend] = solve(running, grid, objective, trend, tables, room.other)[1]
     monotone = DESCENDING if bits[DESCENDING] > bits[ASCENDING] + TIE else ASCENDING
     turning = VALLEY if bits[VALLEY] > bits[PEAK] + TIE else PEAK
     return turning if bits[turning] > bits[monotone] + _needed_bits(objective) else monotone
