@@ -175,8 +175,9 @@ def fit_curves(shapes: Sequence[Shape], measure: LikelihoodAt, intercept: float)
     priors: dict[int, Floats] = {}
 
     def solve(quadratic: Likelihood) -> Floats:
-        for index, span in enumerate(() if priors else spans_of(len(s.bounded) for s in shapes)):
-            priors[index] = shapes[index].prior(*_beside_the_intercept(quadratic, span))
+        if not priors:  # The first pass starts from each variable's prior on its own.
+            for index, span in enumerate(spans_of(len(shape.bounded) for shape in shapes)):
+                priors[index] = shapes[index].prior(*_beside_the_intercept(quadratic, span))
         together = Posterior(shapes, quadratic, dict(priors))
         for index, shape in enumerate(shapes):
             priors[index] = shape.prior(*together.beside_the_others(index))

@@ -96,8 +96,8 @@ def _calibrated(
 ) -> tuple[float, list[Floats]]:
     """Refit the level and the scale of the log-odds, under the curves' own prior.
 
-    The bins follow the curves by a quadratic approximation. Where they lose much, as when variables
-    are dropped, that leaves the card too flat and its bad rate wrong.
+    The bins follow the curves by a quadratic approximation. Where they lose much, as when they are
+    few, that leaves the card too flat and its bad rate wrong.
     """
     counts = fit.coded.development(fit.by_cell(log_odds), fit.model(intercept)[None])
     level, stretch = refit_level(counts.grid - intercept, counts.weights[0], intercept, penalty)
